@@ -1,0 +1,1 @@
+"""A declarative test-plan runner for accelerator kernels."""
