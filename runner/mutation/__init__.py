@@ -1,0 +1,1 @@
+"""Finds, generates and weaves edits into source text. It knows nothing of devices or plans."""
