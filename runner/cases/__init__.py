@@ -1,0 +1,1 @@
+"""Makes inputs and expected outputs, and compares outputs. Knows nothing of devices."""

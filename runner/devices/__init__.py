@@ -1,0 +1,1 @@
+"""Discovers devices, builds for them and calls them. Knows nothing of plans or expectations."""

@@ -1,0 +1,117 @@
+"""The contract between the executor and a device: build, open, run."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+from runner.cache import Cache
+from runner.calls import Call, Observation, Role
+from runner.errors import BuildError
+
+
+class Argument(NamedTuple):
+    name: str
+    dtype: str
+    role: Role | None  # None for a scalar
+    binding: tuple[int, int] | None = None  # WGSL group and binding, where the plan places it
+
+
+@dataclass(frozen=True)
+class Signature:
+    entry: str
+    function: str
+    args: tuple[Argument, ...]
+    returns: str | None = None  # a dtype
+    module: Path | None = None  # the WGSL file that holds the function, where the plan says
+    rounding: int | None = None  # the AIE modes to set before the entry runs, by register value
+    saturation: int | None = None
+    memory: int = 65536
+    stack: int = 1024
+
+
+@dataclass(frozen=True)
+class Build:
+    """One kernel under one choice of defines."""
+
+    # The text of every local file, headers too, by its real path. It may be edited or woven, with
+    # line numbers kept. A device builds from these texts and never from the files.
+    sources: Mapping[Path, str]
+    units: tuple[Path, ...]  # the sources that are compiled
+    include: tuple[Path, ...]
+    defines: Mapping[str, str]
+    flags: tuple[str, ...]
+    features: tuple[str, ...]  # what a WebGPU adapter must support
+    signatures: tuple[Signature, ...]
+    sites: int = 0  # woven sites
+    for_mutants: bool = False  # it runs briefly, so a quick build matters more than quick code
+
+
+@dataclass(frozen=True)
+class Artifact:
+    key: str  # a digest of all that the built code depends on
+    path: Path  # its folder in the cache
+    signatures: tuple[Signature, ...]
+    sites: int
+
+
+@dataclass(frozen=True)
+class Trial:
+    """How to run some calls. The default is the kernel as written."""
+
+    switches: tuple[tuple[int, int], ...] = ()  # (site, variant) pairs that turn one woven mutant on
+    record: bool = False  # fill in Observation.reached
+    loop_limits: Sequence[int] | None = None  # for each call, the loop count at which it has hung
+    for_mutant: bool = False  # source lines are not needed, and the calls after a fatal fault may be left out
+
+
+class ProgramTooLarge(BuildError):
+    """The code does not fit the device. Woven mutants are then spread over several builds."""
+
+
+class Session(ABC):
+    """An artifact loaded on a device, within one worker process."""
+
+    @abstractmethod
+    def run(self, calls: Sequence[Call], trial: Trial) -> list[Observation]:
+        """Observe each call. A crash or a hang is a fault, after which the session still works.
+
+        Raises CannotJudge when the device itself is at fault.
+        """
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Device(ABC):
+    """Somewhere to run. Instances are small and are pickled between processes."""
+
+    name: str  # as plans name it
+    label: str  # as results name it: the name, and for an adapter its own after it
+    missing: str | None = None  # why it cannot run here, and how to get it
+    details: Mapping[str, str] = field(default_factory=dict)  # what it is, and the versions in use
+
+    suffixes: ClassVar[frozenset[str]]  # of the sources that it compiles
+    reuses_verdicts: ClassVar[bool] = False  # hardware always runs
+    checks_core: ClassVar[bool] = False  # weave the checks of loop promises and local arrays
+    exclusive: ClassVar[bool] = False  # one step at a time, whose sessions are closed before the next opens
+
+    @property
+    def can_build(self) -> bool:
+        return self.missing is None
+
+    def prepare(self, cache: Cache) -> None:  # noqa: B027
+        """Build ahead whatever every session needs, while the kernel compiles elsewhere."""
+
+    @abstractmethod
+    def commands(self, build: Build) -> list[list[str]]:
+        """What `build` would run, for a dry run. Works on a missing device too."""
+
+    @abstractmethod
+    def build(self, build: Build, cache: Cache) -> Artifact:
+        """Raises BuildError when the source is at fault, and CannotJudge when anything else is."""
+
+    @abstractmethod
+    def open(self, artifact: Artifact, cache: Cache) -> Session: ...

@@ -1,0 +1,1 @@
+"""Reads and validates TOML plans. Knows nothing of devices or arrays."""

@@ -1,0 +1,1 @@
+"""Writes every report from the one stream of results."""

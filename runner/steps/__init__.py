@@ -1,0 +1,1 @@
+"""Compiles a plan into build and run steps, as plain data."""
