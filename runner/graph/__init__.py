@@ -1,0 +1,1 @@
+"""Integer graphs: operators, the exact interpreter, the certificate, vector files and offload."""
