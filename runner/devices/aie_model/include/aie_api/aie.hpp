@@ -1,0 +1,26 @@
+// A host model of the AIE API for AIE2 and AIE2P. See docs/aie-model.md.
+#ifndef AIE_MODEL_AIE_HPP
+#define AIE_MODEL_AIE_HPP
+
+// Kernels rely on the real header bringing these in.
+#include <algorithm>
+#include <array>
+#include <cassert>
+#include <climits>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <limits>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "../aie_model/arithmetic.hpp"
+#include "../aie_model/compare.hpp"
+#include "../aie_model/convert.hpp"
+#include "../aie_model/memory.hpp"
+#include "../aie_model/multiply.hpp"
+
+#endif

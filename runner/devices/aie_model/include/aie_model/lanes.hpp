@@ -1,0 +1,140 @@
+// Lane access and the loop that builds every vector and accumulator.
+#pragma once
+
+#include <tuple>
+#include <utility>
+
+#include "traits.hpp"
+
+// A loop over lanes. GCC is told to vectorise it in the mutant builds too, which are made at a low level.
+#ifdef __clang__
+#define AIEM_LOOP inline __attribute__((no_sanitize("undefined"), visibility("hidden")))
+#else
+#define AIEM_LOOP                                                                                      \
+  inline __attribute__((no_sanitize("undefined"), visibility("hidden"), noinline,                      \
+                        optimize("O2", "tree-vectorize", "vect-cost-model=dynamic", "fp-contract=off", \
+                                 "wrapv", "no-strict-aliasing")))
+#endif
+// Reports what a lane loop found. Kept apart, since it hardly ever runs.
+#define AIEM_COLD inline __attribute__((cold, noinline, visibility("hidden")))
+// A local that the model fills itself, and that the build's pattern fill may skip.
+#define AIEM_UNSET __attribute__((uninitialized))
+
+namespace aie::model {
+
+// Selects the constructor that leaves the lanes for the caller to fill.
+struct unset {};
+
+template <class V> inline constexpr bool is_packed = bits_of<typename V::value_type> == 4;
+
+// Lane i of a vector or an accumulator. A scalar has the same value in every lane.
+template <class V>
+AIEM_INLINE auto lane(const V &v, unsigned i) {
+  if constexpr (ElemBaseType<V>)
+    return v;
+  else if constexpr (is_packed<V>)
+    return typename V::value_type(v.lanes_[i / 2] >> (i % 2 * 4));
+  else
+    return v.lanes_[i];
+}
+
+template <class V>
+AIEM_INLINE void set_lane(V &v, unsigned i, lane_t<typename V::value_type> value) {
+  if constexpr (is_packed<V>)
+    v.lanes_[i / 2] = (v.lanes_[i / 2] & (0xf0 >> (i % 2 * 4))) | ((value & 15) << (i % 2 * 4));
+  else
+    v.lanes_[i] = value;
+}
+
+// The V whose lane i is f(i), converted to the lane's type.
+template <class V, class F>
+AIEM_LOOP V generate(F f) {
+  using Lane = lane_t<typename V::value_type>;
+  decltype(V::lanes_) cells AIEM_UNSET;
+  if constexpr (is_packed<V>)
+    for (unsigned i = 0; i < V::size() / 2; i++) cells[i] = (Lane(f(2 * i)) & 15) | (Lane(f(2 * i + 1)) << 4);
+  else
+    for (unsigned i = 0; i < V::size(); i++) cells[i] = Lane(f(i));
+  V out AIEM_UNSET{unset{}};
+  __builtin_memcpy(out.lanes_, cells, sizeof cells);
+  return out;
+}
+
+template <class V>
+AIEM_INLINE V from_bytes(const void *bytes) {
+  V out AIEM_UNSET{unset{}};
+  __builtin_memcpy(out.lanes_, bytes, sizeof out.lanes_);
+  return out;
+}
+
+template <class V>
+AIEM_INLINE V filled(int byte) {
+  V out AIEM_UNSET{unset{}};
+  __builtin_memset((void *)out.lanes_, byte, sizeof out.lanes_);
+  return out;
+}
+
+// Whether a value is the fill of an undefined lane. What happens to such a lane is no fault of its own.
+template <class T>
+AIEM_INLINE bool is_poison(T value) {
+  unsigned char byte = runner_now.poison;
+  if (byte == 0 || byte == 0xff) return false;
+  if constexpr (bits_of<T> == 4)
+    return value == T(byte) || value == T(byte >> 4);
+  else
+    return value == T(byte * 0x0101010101010101ull);
+}
+
+// An index past the end is reported, and wraps like the register field that holds it.
+AIEM_INLINE unsigned checked_index(const char *operation, unsigned index, unsigned count) {
+  if (RUNNER_UNLIKELY(index >= count))
+    runner_fault(RUNNER_OUT_OF_BOUNDS, "%s: index %d is outside 0..%u", operation, int(index), count - 1);
+  return index % count;
+}
+
+// Moves of whole parts, alike for vectors and accumulators.
+
+template <class Part, class Whole>
+AIEM_INLINE Part extract_part(const Whole &whole, unsigned index) {
+  static_assert(Part::size() <= Whole::size(), "extract: the part has more lanes than the whole");
+  index = checked_index("extract", index, Whole::size() / Part::size());
+  return from_bytes<Part>((const char *)whole.lanes_ + index * sizeof(Part));
+}
+
+template <class Whole, class Part>
+AIEM_INLINE Whole &insert_part(Whole &whole, unsigned index, const Part &part) {
+  static_assert(Part::size() <= Whole::size(), "the part has more lanes than the whole");
+  index = checked_index("insert", index, Whole::size() / Part::size());
+  __builtin_memmove((char *)whole.lanes_ + index * sizeof(Part), part.lanes_, sizeof(Part));
+  return whole;
+}
+
+template <class Whole, class Part>
+AIEM_INLINE Whole grow_part(const Part &part, unsigned index) {
+  Whole whole = filled<Whole>(Whole::size() > Part::size() ? runner_poison() : 0);
+  return insert_part(whole, index, part);
+}
+
+template <class Whole, class Part>
+AIEM_INLINE Whole replicate_part(const Part &part) {
+  static_assert(Part::size() <= Whole::size(), "grow_replicate: the result has fewer lanes than the source");
+  Whole whole AIEM_UNSET{unset{}};
+  for (unsigned i = 0; i < Whole::size() / Part::size(); i++) insert_part(whole, i, part);
+  return whole;
+}
+
+template <class Whole, class... Parts>
+AIEM_INLINE Whole join_parts(const Parts &...parts) {
+  static_assert(((Parts::size() * sizeof...(Parts) == Whole::size()) && ...), "the parts must fill the whole");
+  Whole whole AIEM_UNSET{unset{}};
+  unsigned index = 0;
+  (insert_part(whole, index++, parts), ...);
+  return whole;
+}
+
+template <class Part, class Whole, unsigned... Index>
+AIEM_INLINE auto split_parts(const Whole &whole, std::integer_sequence<unsigned, Index...>) {
+  return std::make_tuple(extract_part<Part>(whole, Index)...);
+}
+
+}  // namespace aie::model

@@ -1,0 +1,147 @@
+// Sums of products into an accumulator: the one datapath behind mul, mac, mmul, sliding_mul and accumulate.
+//
+// The lanes form Rows rows. `a(row, column, k)` and `b(row, column, k)` give the factors of term k of a lane.
+#pragma once
+
+#include "accum.hpp"
+#include "float_datapath.hpp"
+
+namespace aie::model {
+
+template <class F> using factor_t = std::invoke_result_t<F, unsigned, unsigned, unsigned>;
+
+// The narrowest type, no narrower than the lane, that holds a sum of products exactly.
+template <class Lane, class A, class B, unsigned Terms>
+auto exact_sum() {
+  constexpr __int128 a = detail::is_signed_v<A> ? -lowest<A> : highest<A>;
+  constexpr __int128 b = detail::is_signed_v<B> ? -lowest<B> : highest<B>;
+  if constexpr (sizeof(Lane) == 4 && a * b * Terms <= INT32_MAX)
+    return int32_t();
+  else if constexpr (a * b * Terms <= INT64_MAX - (sizeof(Lane) == 4 ? UINT32_MAX : 0))
+    return int64_t();
+  else
+    return __int128();
+}
+
+// Returns whether any lane left its signed range.
+template <unsigned Terms, unsigned Rows, bool Subtract, class Acc, class FA, class FB>
+AIEM_LOOP bool add_integer_products(Acc &out, const Acc &acc, FA a, FB b) {
+  using Lane = lane_t<typename Acc::value_type>;
+  using Sum = decltype(exact_sum<Lane, factor_t<FA>, factor_t<FB>, Terms>());
+  constexpr unsigned columns = Acc::size() / Rows;
+  Sum sums[Acc::size()] AIEM_UNSET;
+  for (unsigned row = 0; row < Rows; row++)
+    for (unsigned column = 0; column < columns; column++) {
+      Sum sum = 0;
+#pragma GCC unroll 32
+      for (unsigned k = 0; k < Terms; k++) sum += Sum(a(row, column, k)) * Sum(b(row, column, k));
+      sums[row * columns + column] = Subtract ? -sum : sum;
+    }
+  Lane totals[Acc::size()] AIEM_UNSET, wrapped = 0;
+  for (unsigned i = 0; i < Acc::size(); i++) {
+    Sum total = sums[i] + acc.lanes_[i];
+    totals[i] = Lane(total);
+    if constexpr (sizeof(Sum) == sizeof(Lane))
+      wrapped |= (total ^ sums[i]) & (total ^ acc.lanes_[i]);
+    else
+      wrapped |= -Lane(total != Lane(total));
+  }
+  __builtin_memcpy(out.lanes_, totals, sizeof totals);
+  return wrapped < 0;
+}
+
+// Reports `start + change` if it leaves the lane. Unsigned operands may use the lane's top bit.
+template <class Lane>
+AIEM_COLD void report_wrap(unsigned index, Lane start, __int128 change, bool is_unsigned) {
+  using Unsigned = std::make_unsigned_t<Lane>;
+  __int128 exact = start + change, as_unsigned = Unsigned(start) + change;
+  if (exact == Lane(exact) || (is_unsigned && as_unsigned == Unsigned(as_unsigned)) || is_poison(start)) return;
+  runner_fault(RUNNER_ACCUMULATOR_WRAP, "lane %u reaches %.0Lf, which a %zu-bit accumulator wraps to %lld", index,
+               (long double)exact, 8 * sizeof(Lane), (long long)Lane(exact));
+}
+
+template <unsigned Terms, unsigned Rows, bool Subtract, class Acc, class FA, class FB>
+AIEM_COLD void report_product_wraps(const Acc &acc, FA a, FB b) {
+  constexpr bool is_unsigned = !detail::is_signed_v<factor_t<FA>> && !detail::is_signed_v<factor_t<FB>>;
+  constexpr unsigned columns = Acc::size() / Rows;
+  for (unsigned i = 0; i < Acc::size(); i++) {
+    __int128 sum = 0;
+    bool undefined = false;
+    for (unsigned k = 0; k < Terms; k++) {
+      auto x = a(i / columns, i % columns, k);
+      auto y = b(i / columns, i % columns, k);
+      sum += __int128(int64_t(x)) * int64_t(y);
+      // Products of bytes are too small to wrap a lane by themselves, and often equal the fill by chance.
+      undefined |= (sizeof x > 1 && is_poison(x)) || (sizeof y > 1 && is_poison(y));
+    }
+    if (!undefined) report_wrap(i, acc.lanes_[i], Subtract ? -sum : sum, is_unsigned);
+  }
+}
+
+// All Terms products and the incoming lane are aligned and added in one step.
+template <unsigned Terms, unsigned Rows, bool Subtract, class Acc, class FA, class FB>
+AIEM_LOOP Acc add_float_products(const Acc &acc, FA a, FB b) {
+  constexpr unsigned columns = Acc::size() / Rows;
+  float totals[Acc::size()] AIEM_UNSET;
+  for (unsigned row = 0; row < Rows; row++)
+    for (unsigned column = 0; column < columns; column++) {
+      float start = acc.lanes_[row * columns + column];
+      double scale = scale_of(start);
+#pragma GCC unroll 16
+      for (unsigned k = 0; k < Terms; k++)
+        scale = larger(scale, scale_of(a(row, column, k)) * scale_of(b(row, column, k)));
+      double sum = aligned(start, scale);
+#pragma GCC unroll 16
+      for (unsigned k = 0; k < Terms; k++) {
+        double product = double(float(a(row, column, k))) * double(float(b(row, column, k)));
+        sum += aligned(Subtract ? -product : product, scale);
+      }
+      totals[row * columns + column] = normalised<false>(sum);
+    }
+  return from_bytes<Acc>(totals);
+}
+
+template <unsigned Terms, unsigned Rows, bool Subtract, class Acc, class FA, class FB>
+AIEM_INLINE Acc add_products(const Acc &acc, FA a, FB b) {
+  static_assert(Acc::is_floating_point() == detail::is_floating_point_v<factor_t<FA>>,
+                "float and bfloat16 products go into accfloat, and integer products into an integer accumulator");
+  if constexpr (std::is_same_v<factor_t<FA>, float>) {
+    return approximate("float multiply", add_float_products<Terms, Rows, Subtract>(acc, a, b));
+  } else if constexpr (Acc::is_floating_point()) {
+    return add_float_products<Terms, Rows, Subtract>(acc, a, b);
+  } else {
+    Acc out AIEM_UNSET{unset{}};
+    if (RUNNER_UNLIKELY((add_integer_products<Terms, Rows, Subtract>(out, acc, a, b))))
+      report_product_wraps<Terms, Rows, Subtract>(acc, a, b);
+    return out;
+  }
+}
+
+template <bool Subtract, class Acc>
+AIEM_LOOP bool add_integer_lanes(Acc &out, const Acc &a, const Acc &b) {
+  lane_t<typename Acc::value_type> totals[Acc::size()] AIEM_UNSET, wrapped = 0;
+  for (unsigned i = 0; i < Acc::size(); i++) {
+    totals[i] = Subtract ? a.lanes_[i] - b.lanes_[i] : a.lanes_[i] + b.lanes_[i];
+    wrapped |= (totals[i] ^ a.lanes_[i]) & (totals[i] ^ (Subtract ? ~b.lanes_[i] : b.lanes_[i]));
+  }
+  __builtin_memcpy(out.lanes_, totals, sizeof totals);
+  return wrapped < 0;
+}
+
+// The sum or difference of two accumulators. `is_unsigned` says that b came from unsigned lanes.
+template <bool Subtract, class Acc>
+AIEM_INLINE Acc add_accums(const Acc &a, const Acc &b, bool is_unsigned = false) {
+  if constexpr (Acc::is_floating_point()) {
+    return generate<Acc>([&](unsigned i) AIEM_LAMBDA { return float_add(lane(a, i), Subtract ? -lane(b, i) : lane(b, i)); });
+  } else {
+    Acc out AIEM_UNSET{unset{}};
+    if (RUNNER_UNLIKELY(add_integer_lanes<Subtract>(out, a, b)))
+      for (unsigned i = 0; i < Acc::size(); i++) {
+        __int128 change = is_unsigned ? __int128(unsigned_t<typename Acc::value_type>(lane(b, i))) : lane(b, i);
+        if (!is_poison(lane(b, i))) report_wrap(i, lane(a, i), Subtract ? -change : change, is_unsigned);
+      }
+    return out;
+  }
+}
+
+}  // namespace aie::model

@@ -1,0 +1,76 @@
+// The compiler's own vector types, such as v32int16.
+#pragma once
+
+#include "scalars.hpp"
+
+namespace aie::model {
+
+// How lanes of an element type or an accumulator tag are held: `cell` is the unit of storage.
+template <class T, class Lane = T, unsigned Bits = 8 * sizeof(Lane), class Cell = Lane>
+struct layout_of {
+  using lane = Lane;
+  using cell = Cell;
+  static constexpr unsigned bits = Bits;
+};
+template <class T> struct layout : layout_of<T> {};
+template <> struct layout<int4> : layout_of<int4, int4, 4, uint8> {};
+template <> struct layout<uint4> : layout_of<uint4, uint4, 4, uint8> {};
+template <> struct layout<acc16> : layout_of<acc16, int32_t> {};
+template <> struct layout<acc24> : layout_of<acc24, int32_t> {};
+template <> struct layout<acc32> : layout_of<acc32, int32_t> {};
+template <> struct layout<acc40> : layout_of<acc40, int64_t> {};
+template <> struct layout<acc48> : layout_of<acc48, int64_t> {};
+template <> struct layout<acc56> : layout_of<acc56, int64_t> {};
+template <> struct layout<acc64> : layout_of<acc64, int64_t> {};
+template <> struct layout<accfloat> : layout_of<accfloat, float> {};
+
+template <class T> using lane_t = typename layout<T>::lane;
+template <class T> inline constexpr unsigned bits_of = layout<T>::bits;
+
+}  // namespace aie::model
+
+// Kernels cast buffer pointers to these, so they have the chip's size and need no alignment.
+template <class T, unsigned N>
+struct aie_raw {
+  unsigned char bytes_[N * aie::model::bits_of<T> / 8];
+
+  aie_raw() = default;
+
+  // A cast between raw types of one size keeps the bits.
+  template <class U, unsigned M>
+    requires(M * aie::model::bits_of<U> == N * aie::model::bits_of<T>)
+  AIEM_INLINE explicit aie_raw(const aie_raw<U, M> &other) {
+    __builtin_memcpy(bytes_, other.bytes_, sizeof bytes_);
+  }
+
+  AIEM_INLINE auto &operator[](unsigned i) requires(aie::model::bits_of<T> > 4) {
+    return reinterpret_cast<aie::model::lane_t<T> *>(bytes_)[i];
+  }
+  AIEM_INLINE auto operator[](unsigned i) const requires(aie::model::bits_of<T> > 4) {
+    return reinterpret_cast<const aie::model::lane_t<T> *>(bytes_)[i];
+  }
+};
+
+#define AIEM_RAW(T, n) using v##n##T = aie_raw<T, n>;
+#define AIEM_RAW_SIZES(T, a, b, c, d, e) AIEM_RAW(T, a) AIEM_RAW(T, b) AIEM_RAW(T, c) AIEM_RAW(T, d) AIEM_RAW(T, e)
+AIEM_RAW_SIZES(int4, 16, 32, 64, 128, 256)
+AIEM_RAW_SIZES(uint4, 16, 32, 64, 128, 256)
+AIEM_RAW_SIZES(int8, 8, 16, 32, 64, 128)
+AIEM_RAW_SIZES(uint8, 8, 16, 32, 64, 128)
+AIEM_RAW_SIZES(int16, 4, 8, 16, 32, 64)
+AIEM_RAW_SIZES(uint16, 4, 8, 16, 32, 64)
+AIEM_RAW_SIZES(bfloat16, 4, 8, 16, 32, 64)
+AIEM_RAW_SIZES(int32, 2, 4, 8, 16, 32)
+AIEM_RAW_SIZES(uint32, 2, 4, 8, 16, 32)
+AIEM_RAW_SIZES(float, 4, 8, 16, 32, 64)
+AIEM_RAW(int4, 2) AIEM_RAW(int4, 4) AIEM_RAW(int4, 8) AIEM_RAW(uint4, 2) AIEM_RAW(uint4, 4) AIEM_RAW(uint4, 8)
+AIEM_RAW(int8, 2) AIEM_RAW(int8, 4) AIEM_RAW(uint8, 2) AIEM_RAW(uint8, 4)
+AIEM_RAW(int16, 2) AIEM_RAW(uint16, 2) AIEM_RAW(bfloat16, 2)
+AIEM_RAW(acc32, 8) AIEM_RAW(acc32, 16) AIEM_RAW(acc32, 32)
+AIEM_RAW(acc64, 4) AIEM_RAW(acc64, 8) AIEM_RAW(acc64, 16)
+AIEM_RAW(accfloat, 8) AIEM_RAW(accfloat, 16) AIEM_RAW(accfloat, 32)
+#if __AIE_ARCH__ == 21
+AIEM_RAW(acc32, 64) AIEM_RAW(acc64, 32) AIEM_RAW(accfloat, 64) AIEM_RAW(int32, 64) AIEM_RAW(float, 2)
+#endif
+#undef AIEM_RAW_SIZES
+#undef AIEM_RAW

@@ -1,0 +1,98 @@
+// The chip's scalar types and accumulator tags.
+#pragma once
+
+#include <stdint.h>
+
+#include "runner_abi.h"
+
+typedef int8_t int8;
+typedef int16_t int16;
+typedef int32_t int32;
+typedef uint8_t uint8;
+typedef uint16_t uint16;
+typedef uint32_t uint32;
+
+#ifdef __cplusplus
+
+// The API is always inlined, so that a diagnostic's return address lies in the kernel.
+// The build's sanitizers are meant for the kernel; here they would only stop vectorisation.
+#define AIEM_LAMBDA __attribute__((always_inline, no_sanitize("undefined")))
+#define AIEM_INLINE inline AIEM_LAMBDA
+
+enum class aie_dm_resource { none, a, b, c, d, ab, ac, ad, bc, bd, cd, stack };
+
+struct acc16 {};
+struct acc24 {};
+struct acc32 {};
+struct acc40 {};
+struct acc48 {};
+struct acc56 {};
+struct acc64 {};
+struct accfloat {};
+struct accauto {};
+
+namespace aie::model {
+
+// Where the harness asks which outputs depend on an approximation, moves a value far in that direction.
+AIEM_INLINE float perturbed(float value, int direction) {
+  if (direction == 0) return value;
+  float size = __builtin_fabsf(value) < 1e30f ? __builtin_fabsf(value) : 0.0f;
+  return direction * (4 * size + 1024);
+}
+
+// A 4-bit integer. It fills a byte on its own, and half a byte in a vector.
+template <bool Signed>
+class nibble {
+ public:
+  nibble() = default;
+  AIEM_INLINE constexpr nibble(int value) : value_(Signed ? ((value & 15) ^ 8) - 8 : value & 15) {}
+  AIEM_INLINE constexpr operator int() const { return value_; }
+
+ private:
+  int8_t value_;
+};
+
+}  // namespace aie::model
+
+using int4_t = aie::model::nibble<true>;
+using uint4_t = aie::model::nibble<false>;
+using int4 = int4_t;
+using uint4 = uint4_t;
+
+// Arithmetic on scalars happens in float.
+struct bfloat16 {
+  uint16_t bits_;
+
+  bfloat16() = default;
+  AIEM_INLINE constexpr bfloat16(float value) : bits_(narrow(value)) {}
+  AIEM_INLINE constexpr operator float() const { return __builtin_bit_cast(float, uint32_t(bits_) << 16); }
+
+  AIEM_INLINE constexpr bfloat16 operator-() const { return __builtin_bit_cast(bfloat16, uint16_t(bits_ ^ 0x8000)); }
+  AIEM_INLINE constexpr bfloat16 &operator+=(float other) { return *this = *this + other; }
+  AIEM_INLINE constexpr bfloat16 &operator-=(float other) { return *this = *this - other; }
+  AIEM_INLINE constexpr bfloat16 &operator*=(float other) { return *this = *this * other; }
+  AIEM_INLINE constexpr bfloat16 &operator/=(float other) { return *this = *this / other; }
+
+ private:
+  // The compiler rounds constants to nearest even. How the core rounds at run time is not known.
+  AIEM_INLINE static constexpr uint16_t narrow(float value) {
+    uint32_t bits = __builtin_bit_cast(uint32_t, value);
+    if (value != value) return uint16_t(bits >> 16) | ((bits & 0x7f0000) == 0);
+    if (!__builtin_is_constant_evaluated() && !__builtin_constant_p(value) && (bits & 0xffff) != 0)
+      bits = __builtin_bit_cast(uint32_t, aie::model::perturbed(value, runner_approximate("float to bfloat16 cast")));
+    return uint16_t((bits + 0x7fff + ((bits >> 16) & 1)) >> 16);
+  }
+};
+
+// Declared so that their use in a vector can be refused by name.
+struct cint16 {
+  int16_t real, imag;
+};
+struct cint32 {
+  int32_t real, imag;
+};
+struct cfloat {
+  float real, imag;
+};
+
+#endif
