@@ -60,3 +60,4 @@ class Observation:
     reached: bytes = field(
         default=b"", compare=False
     )  # when recorded, a byte per woven site: nonzero if it ran
+    printed: str = field(default="", compare=False)  # the start of what the kernel printed

@@ -1,0 +1,1 @@
+"""The models of the AIE2 and AIE2P vector units."""

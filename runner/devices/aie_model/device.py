@@ -1,0 +1,65 @@
+"""The `aie2-model` and `aie2p-model` devices: AIE API kernels, compiled against our own headers."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from runner.cache import Cache, digest
+from runner.devices import cxx
+from runner.devices.base import Build, Device
+from runner.devices.native.device import NativeDevice
+
+INCLUDE = Path(__file__).parent / "include"
+_CHIPS = {"aie2-model": ("AIE2", 20), "aie2p-model": ("AIE2P", 21)}
+_PRECOMPILED = "model.hpp"
+
+
+class AieModel(NativeDevice):
+    checks_core = True
+
+    def target_flags(self, plain_c: bool) -> list[str]:
+        return ["-march=native", f"-I{INCLUDE}", f"-D__AIE_ARCH__={_CHIPS[self.name][1]}", "-D__AIENGINE__"]
+
+    def forced_headers(self, plain_c: bool) -> list[str]:
+        return [*super().forced_headers(plain_c), "aie_model/dialect.hpp"]
+
+    def target_identity(self) -> str:
+        return _instruction_set()
+
+    def precompiled_flags(self, build: Build, cache: Cache) -> list[str]:
+        """Mutants that need a build each share one parse of the headers."""
+        units = [build.sources[unit] for unit in build.units]
+        if not build.for_mutants or build.sites or not all("aie_api/aie.hpp" in text for text in units):
+            return []
+        defines = [f"-D{name}={value}" for name, value in build.defines.items() if _read_by_headers(name)]
+        command = [*self.compile_command(for_mutants=True), *defines, *build.flags]
+        stated = {name for text in build.sources.values() for name in re.findall(r"#\s*define\s+(\w+)", text)}
+        if any(map(_read_by_headers, stated)):
+            return []  # Such a macro must be seen before the headers are.
+
+        def make(folder: Path) -> None:
+            headers = [*self.forced_headers(plain_c=False), "aie_api/aie.hpp"]
+            (folder / _PRECOMPILED).write_text("".join(f"#include <{name}>\n" for name in headers))
+            output = f"{_PRECOMPILED}.gch"
+            cxx.run_tool([*command, "-MD", "-x", "c++-header", _PRECOMPILED, "-o", output], folder)
+
+        _, folder = cxx.cached_build(cache, digest(self.identity(), command), make)
+        # GCC otherwise leaves the precompiled files out of the dependency list.
+        listed = [] if self.compiler and self.compiler.is_clang else ["-fpch-deps"]
+        return ["-include", str(folder / _PRECOMPILED), *listed]
+
+
+def _read_by_headers(macro: str) -> bool:
+    return macro.startswith(("AIE_API", "_")) or macro == "NDEBUG"
+
+
+@cache
+def _instruction_set() -> str:
+    """What -march=native means here, since a cache can move between machines."""
+    with Path("/proc/cpuinfo").open() as lines:
+        return next((line for line in lines if line.startswith(("flags", "Features"))), "")
+
+
+def discover(name: str, adapters: Sequence[str]) -> list[Device]:
+    return [AieModel.found(name, f"a software model of {_CHIPS[name][0]} on this CPU, not an NPU")]

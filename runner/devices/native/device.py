@@ -1,0 +1,128 @@
+"""Builds a kernel as a shared library, and the harness that loads it."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from runner.cache import Cache, digest
+from runner.devices import cxx
+from runner.devices.base import Artifact, Build, Device, Session
+from runner.errors import CannotJudge
+
+HERE = Path(__file__).parent
+LIBRARY = "kernel.so"
+
+# Undefined behaviour gets one meaning, so that a verdict does not depend on how the code was built.
+_DEFINED_MEANING = (
+    "-fwrapv",
+    "-fno-strict-aliasing",
+    "-ffp-contract=off",
+    "-ftrivial-auto-var-init=pattern",
+    "-fsanitize=bounds,shift-exponent,integer-divide-by-zero",
+    "-fsanitize-undefined-trap-on-error",
+)
+# A fault's source line comes from return addresses, so each call must keep its own.
+_SOURCE_LINES = ("-gdwarf-4", "-g1", "-fno-optimize-sibling-calls")
+_GCC_SOURCE_LINES = ("-fno-crossjumping", "-fno-tree-tail-merge", "-fno-ipa-icf")
+
+
+@dataclass(frozen=True)
+class NativeDevice(Device):
+    suffixes = cxx.SUFFIXES
+    reuses_verdicts = True
+
+    compiler: cxx.Compiler | None = None
+
+    @classmethod
+    def found(cls, name: str, what: str) -> Self:
+        try:
+            compiler = cxx.identify(cxx.host_command())
+        except CannotJudge as error:
+            return cls(name, name, f"{error}. Install GCC 12+ or Clang 14+, or set CXX to one.")
+        return cls(name, name, details={"what": what, "compiler": compiler.version}, compiler=compiler)
+
+    @abstractmethod
+    def target_flags(self, plain_c: bool) -> list[str]: ...
+
+    def target_identity(self) -> str:
+        """Whatever the built code depends on that no flag or file shows."""
+        return ""
+
+    def precompiled_flags(self, build: Build, cache: Cache) -> list[str]:
+        return []
+
+    @property
+    def _command(self) -> tuple[str, ...]:
+        return self.compiler.command if self.compiler else cxx.host_command()
+
+    def compile_command(self, for_mutants: bool, plain_c: bool = False) -> list[str]:
+        gcc = not (self.compiler and self.compiler.is_clang)
+        return [
+            *self._command,
+            "-std=gnu17" if plain_c else "-std=c++20",
+            *(["-O1"] if for_mutants else ["-O2", *_SOURCE_LINES, *(_GCC_SOURCE_LINES if gcc else ())]),
+            *_DEFINED_MEANING,
+            # Without the first, GCC's libraries cannot be unloaded, which is how some statics are reset.
+            *(
+                ["-fno-gnu-unique", "-Werror=return-type"]
+                if gcc
+                else ["-ferror-limit=0", "-Werror=return-type"]
+            ),
+            *("-fPIC", "-fno-semantic-interposition", "-pipe", "-fno-diagnostics-color", f"-I{HERE}"),
+            *self.target_flags(plain_c),
+        ]
+
+    def forced_headers(self, plain_c: bool) -> list[str]:
+        return ["runner_abi.h", "runner_weave.h"]
+
+    def commands(self, build: Build, precompiled: list[str] | None = None) -> list[list[str]]:
+        commands, objects = [], []
+        for index, unit in enumerate(build.units):
+            plain_c = unit.suffix == ".c"
+            objects.append(f"unit{index}.o")
+            commands.append(
+                [
+                    *self.compile_command(build.for_mutants, plain_c),
+                    *(precompiled if precompiled and not plain_c else ()),
+                    *(word for header in self.forced_headers(plain_c) for word in ("-include", header)),
+                    *cxx.source_flags(build),
+                    *("-MD", "-x", "c" if plain_c else "c++", "-c", cxx.mirrored(unit), "-o", objects[-1]),
+                ]
+            )
+        # A kernel's own `round` or `select` must not give way to the C library's.
+        linking = ["-shared", "-Wl,-Bsymbolic,--as-needed", *objects, *build.flags, "-o", LIBRARY]
+        return [*commands, [*self._command, *linking]]
+
+    def build(self, build: Build, cache: Cache) -> Artifact:
+        def make(folder: Path) -> None:
+            cxx.write_sources(build, folder)
+            for command in self.commands(build, self.precompiled_flags(build, cache)):
+                cxx.run_tool(command, folder, build)
+
+        key = digest(self.identity(), self.commands(build), build.sources)
+        key, folder = cxx.cached_build(cache, key, make)
+        return Artifact(key, folder, build.signatures, build.sites)
+
+    def identity(self) -> str:
+        return digest(cxx.identify(self._command).identity, self.target_identity())
+
+    def prepare(self, cache: Cache) -> None:
+        self._harness(cache)
+
+    def _harness(self, cache: Cache) -> Path:
+        # Unoptimised: its time goes to memcpy and the kernel, and every cold run waits for this build.
+        flags = ["-std=c++20", "-fno-exceptions", "-pipe", "-rdynamic", "-static-libgcc", "-Wl,--as-needed"]
+        sources = sorted((HERE / "harness").iterdir())
+        command = [*self._command, *flags, str(HERE / "harness" / "main.cc"), "-ldl", "-o", "harness"]
+
+        def make(folder: Path) -> None:
+            cxx.run_tool(command, folder)
+
+        texts = [path.read_bytes() for path in (*sources, HERE / "runner_abi.h")]
+        return cache.folder(digest(cxx.identify(self._command).identity, flags, *texts), make) / "harness"
+
+    def open(self, artifact: Artifact, cache: Cache) -> Session:
+        from runner.devices.native.session import NativeSession
+
+        return NativeSession(self._harness(cache), artifact.path / LIBRARY, artifact, self.checks_core)

@@ -1,0 +1,132 @@
+// Records what goes wrong in one run: the hooks of runner_abi.h, and signals.
+#pragma once
+#include <setjmp.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unwind.h>
+
+#include "library.h"
+
+struct Findings {
+  Fault faults[RUNNER_FAULT_CODES];  // the first of each code
+  unsigned seen;                     // a bit for each code
+  bool fatal;
+
+  bool has(int code) const { return seen >> code & 1; }
+};
+
+runner_state runner_now;
+int runner_switch[RUNNER_SITES];
+
+static Findings *findings;  // those of the run in progress
+static Findings mode_reads[2];  // where each inherited mode was first read in this call
+static bool wants_frames;
+static sigjmp_buf escape;
+
+static _Unwind_Reason_Code note_frame(_Unwind_Context *context, void *argument) {
+  long *frames = (long *)argument;
+  int interrupted = 0, count = 0;
+  unsigned long at = _Unwind_GetIPInfo(context, &interrupted);
+  while (frames[count]) count++;
+  if (at > library.base && at < library.end) frames[count++] = at - !interrupted - library.base;
+  return count < MAX_FRAMES - 1 ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+static void record(int code, const char *text, long slot = -1, long offset = 0, long bytes = 0) {
+  if (findings->has(code)) return;
+  findings->seen |= 1u << code;
+  Fault &fault = findings->faults[code];
+  fault = {code, slot, offset, bytes, {}, {}};
+  snprintf(fault.text, sizeof fault.text, "%s", text);
+  if (wants_frames) _Unwind_Backtrace(note_frame, fault.frames);
+}
+
+[[noreturn]] static void end_run(int code, const char *text, long slot = -1, long offset = 0, long bytes = 0) {
+  // Unwinding a wrecked stack can fault again.
+  if (!findings->fatal) {
+    findings->fatal = true;
+    record(code, text, slot, offset, bytes);
+  }
+  siglongjmp(escape, 1);
+}
+
+static long slot_of(const void *address) {
+  unsigned long slot = ((unsigned long)address - runner_now.arena) >> RUNNER_SLOT_BITS;
+  return slot < RUNNER_SLOTS && runner_now.slots[slot].begin ? slot : -1;
+}
+
+void runner_fault(int code, const char *format, ...) {
+  if (!findings || findings->has(code)) return;
+  char text[sizeof(Fault::text)];
+  va_list args;
+  va_start(args, format);
+  vsnprintf(text, sizeof text, format, args);
+  va_end(args);
+  record(code, text);
+}
+
+void runner_note_inherited(int mode) {
+  runner_now.inherited[mode] = 0;
+  Findings *of_run = findings;
+  findings = &mode_reads[mode];
+  record(RUNNER_ENTRY_MODE, "");
+  findings = of_run;
+}
+
+void runner_note_approximate(const char *operation) {
+  runner_now.approximated = 1;
+  runner_fault(RUNNER_APPROXIMATE, "%s", operation);
+}
+
+// To find where the undefined lanes that matter come from, one place at a time gets the other poison.
+static struct {
+  void *places[64];
+  int count, changed, usual, other;
+} tracing;
+
+int runner_trace_poison() {
+  void *place = __builtin_return_address(0);
+  int index = 0;
+  while (index < tracing.count && tracing.places[index] != place) index++;
+  if (index == tracing.count && index < 64) tracing.places[tracing.count++] = place;
+  if (index != tracing.changed) return tracing.usual;
+  record(RUNNER_UNDEFINED_LANE, "");
+  return tracing.other;
+}
+
+void *runner_bad_access(const void *address, unsigned long bytes, unsigned long align, int write) {
+  long slot = slot_of(address), offset = runner_core_address(address), excess = offset & (align - 1);
+  if (excess)
+    runner_fault(RUNNER_MISALIGNED, "a %lu-byte %s is %ld bytes past a %lu-byte boundary; the chip drops them",
+                 bytes, write ? "store" : "load", excess, align);
+  offset -= excess;
+  if (slot >= 0 && (offset < 0 || offset + bytes > runner_now.slots[slot].size[write]))
+    end_run(RUNNER_OUT_OF_BOUNDS, write ? "a store" : "a load", slot, offset, bytes);
+  return (char *)address - excess;
+}
+
+void runner_hang() { end_run(RUNNER_TIMEOUT, "it looped far more often than the original does"); }
+
+static void on_signal(int number, siginfo_t *info, void *) {
+  if (!findings) _Exit(128 + number);
+  if (number == SIGPROF || number == SIGALRM) end_run(RUNNER_TIMEOUT, "the call did not return in time");
+  if (long slot = slot_of(info->si_addr); number == SIGSEGV && slot >= 0)
+    end_run(RUNNER_OUT_OF_BOUNDS, "an access", slot, runner_core_address(info->si_addr), 1);
+  end_run(RUNNER_CRASH, number == SIGILL || number == SIGTRAP
+                            ? "a trap: an array index or a shift is out of range, or a divisor is zero"
+                        : number == SIGFPE  ? "an integer division overflowed (SIGFPE)"
+                        : number == SIGABRT ? "it aborted, as a failed assertion or an exception does (SIGABRT)"
+                                            : "a bad pointer, or the stack overflowed (SIGSEGV)");
+}
+
+static void catch_signals() {
+  static char spare_stack[1 << 17];
+  stack_t stack = {spare_stack, 0, sizeof spare_stack};
+  sigaltstack(&stack, nullptr);
+  struct sigaction action = {};
+  action.sa_sigaction = on_signal;
+  action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
+  int numbers[] = {SIGSEGV, SIGBUS, SIGILL, SIGTRAP, SIGFPE, SIGABRT, SIGPROF, SIGALRM};
+  for (int number : numbers) sigaction(number, &action, nullptr);
+}

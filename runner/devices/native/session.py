@@ -1,0 +1,114 @@
+"""A harness process with one kernel loaded."""
+
+import mmap
+import os
+import re
+import select
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from runner.calls import Call, Observation
+from runner.devices.base import Artifact, Session, Signature, Trial
+from runner.devices.native import wire
+from runner.devices.native.symbols import SourceLines
+from runner.errors import BuildError, CannotJudge
+from runner.faults import Fault
+from runner.processes import describe_exit
+
+# Address space only: pages exist once they are touched.
+_SHARED_BYTES = 64 << 30
+_LOAD_SECONDS = 60
+# The harness times each run itself. This bounds the runs of one call, for a kernel that blocks signals.
+_CLOCK_FACTOR = 50
+_NEEDS_RELOAD = re.compile(rb"_GLOBAL__sub_I|__cxa_atexit|__tls_get_addr|_TLS_MODULE")
+
+
+class NativeSession(Session):
+    def __init__(self, harness: Path, library: Path, artifact: Artifact, on_core: bool) -> None:
+        self._signatures = {signature.entry: signature for signature in artifact.signatures}
+        self._sites, self._on_core = artifact.sites, on_core
+        self._packer, self._lines = wire.Packer(artifact.signatures), SourceLines(library)
+        reloads = bool(_NEEDS_RELOAD.search(library.read_bytes()))
+        entries = [word for signature in artifact.signatures for word in _describe(signature)]
+        self._command = [str(harness), str(library), "", str(int(on_core)), str(int(reloads)), *entries]
+        self._process: subprocess.Popen[bytes] | None = None
+        self._start()
+
+    def _start(self) -> None:
+        descriptor = os.memfd_create("runner-calls")
+        try:
+            os.ftruncate(descriptor, _SHARED_BYTES)
+            self._shared = mmap.mmap(descriptor, _SHARED_BYTES)
+            self._command[2] = str(descriptor)
+            self._process = subprocess.Popen(
+                self._command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, pass_fds=[descriptor]
+            )
+        finally:
+            os.close(descriptor)
+        if problem := self._reply(_LOAD_SECONDS):
+            self.close()
+            if problem.isidentifier():
+                raise BuildError(
+                    f"the kernel exports no function {problem!r}. "
+                    'Check the name and the defines; in C++ it must be extern "C" and not static.'
+                )
+            if undefined := re.search(r"undefined symbol: (\S+)", problem):
+                raise BuildError(f"the kernel uses {undefined[1]}, which none of its modules defines")
+            raise CannotJudge(f"cannot load the kernel: {problem}")
+
+    def _reply(self, seconds: float) -> str:
+        assert self._process and self._process.stdout
+        process, pipe = self._process, self._process.stdout
+        answered = select.select([pipe], [], [], seconds)[0]
+        line = pipe.readline().decode(errors="replace") if answered else ""
+        if line and not line.startswith("!"):
+            return line.strip()
+        self.close()
+        silence = f"it {describe_exit(process.returncode)}" if answered else "it stopped answering"
+        raise CannotJudge(f"the harness failed: {line[1:].strip() or silence}")
+
+    def run(self, calls: Sequence[Call], trial: Trial) -> list[Observation]:
+        if not self._process:
+            self._start()
+        assert self._process and self._process.stdin
+        budgets = [self._budget(call) for call in calls] if self._on_core else None
+        packed = [
+            self._packer.call(call, budgets[index][0] if budgets else wire.UNLIMITED)
+            for index, call in enumerate(calls)
+        ]
+        sites = self._sites if trial.record else 0
+        start = wire.write_request(self._shared, packed, trial, sites)
+        self._process.stdin.write(b"r")
+        self._reply(min(_CLOCK_FACTOR * sum([call.timeout + 1 for call in calls]) + _LOAD_SECONDS, 1e8))
+        observations = wire.read_answers(self._shared, start, calls, sites, self._lines.locate)
+        for observation, (_, excess) in zip(observations, budgets or (), strict=False):
+            if excess:
+                observation.faults += (excess,)
+        return observations
+
+    def _budget(self, call: Call) -> tuple[int, Fault | None]:
+        """The bytes left for local arrays, and the fault if the buffers alone leave too few."""
+        signatures = [self._signatures[invocation.entry] for invocation in call.invocations]
+        memory = min([signature.memory for signature in signatures])
+        stack = max([signature.stack for signature in signatures])
+        used = sum([buffer.size for buffer in call.buffers])
+        if used + stack <= memory:
+            return memory - used, None
+        terms = " + ".join(f"{buffer.name} {buffer.size}" for buffer in call.buffers)
+        message = f"{terms} + stack {stack} = {used + stack} bytes, and the entry's `memory` is {memory}"
+        return wire.UNLIMITED, Fault("memory-budget", message)
+
+    def close(self) -> None:
+        if self._process:
+            with self._process as process:
+                process.kill()
+            self._shared.close()
+            self._process = None
+
+
+def _describe(signature: Signature) -> list[str]:
+    kinds = "".join("p" if arg.role else wire.kind_of(arg.dtype) for arg in signature.args)
+    returns = wire.kind_of(signature.returns) if signature.returns else "v"
+    modes = [str(-1 if mode is None else mode) for mode in (signature.rounding, signature.saturation)]
+    return [signature.function, kinds, returns, *modes]

@@ -1,0 +1,16 @@
+"""Child processes that cannot outlive their parent."""
+
+import ctypes
+import signal
+
+_PR_SET_PDEATHSIG = 1
+
+
+def die_with_parent() -> None:
+    """Call first thing in a child, or as `preexec_fn`."""
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def describe_exit(code: int) -> str:
+    """Words for a return code as `subprocess` gives it."""
+    return f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"
