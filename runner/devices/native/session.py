@@ -10,6 +10,7 @@ from pathlib import Path
 
 from runner.calls import Call, Observation
 from runner.devices.base import Artifact, Session, Signature, Trial
+from runner.devices.budget import memory_budget
 from runner.devices.native import wire
 from runner.devices.native.symbols import SourceLines
 from runner.errors import BuildError, CannotJudge
@@ -89,15 +90,8 @@ class NativeSession(Session):
 
     def _budget(self, call: Call) -> tuple[int, Fault | None]:
         """The bytes left for local arrays, and the fault if the buffers alone leave too few."""
-        signatures = [self._signatures[invocation.entry] for invocation in call.invocations]
-        memory = min([signature.memory for signature in signatures])
-        stack = max([signature.stack for signature in signatures])
-        used = sum([buffer.size for buffer in call.buffers])
-        if used + stack <= memory:
-            return memory - used, None
-        terms = " + ".join(f"{buffer.name} {buffer.size}" for buffer in call.buffers)
-        message = f"{terms} + stack {stack} = {used + stack} bytes, and the entry's `memory` is {memory}"
-        return wire.UNLIMITED, Fault("memory-budget", message)
+        left, excess = memory_budget(call, self._signatures)
+        return wire.UNLIMITED if excess else left, excess
 
     def close(self) -> None:
         if self._process:
