@@ -45,6 +45,12 @@ _MISSING_FROM_MODEL = (
 )
 
 
+class ToolFailed(CannotJudge):
+    """A tool ran and failed, with no error that is known to be the source's."""
+
+    log = ""
+
+
 @dataclass(frozen=True)
 class Compiler:
     command: tuple[str, ...]
@@ -157,7 +163,9 @@ def run_tool(command: Sequence[str], folder: Path, build: Build | None = None) -
     log = done.stderr or done.stdout
     if build and done.returncode > 0 and (summary := summarise(log, build)):
         raise BuildError(summary, log)
-    raise CannotJudge(f"{command[0]} {describe_exit(done.returncode)}: {log.strip()[-1500:]}")
+    failure = ToolFailed(f"{command[0]} {describe_exit(done.returncode)}: {log.strip()[-1500:]}")
+    failure.log = done.stderr + done.stdout
+    raise failure
 
 
 def summarise(log: str, build: Build) -> str | None:
