@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <cstdio>
 #include <cstring>
 #include <limits>
 #include <tuple>
@@ -18,9 +19,19 @@
 #include <utility>
 
 #include "../aie_model/arithmetic.hpp"
+#include "../aie_model/buffer_streams.hpp"
 #include "../aie_model/compare.hpp"
 #include "../aie_model/convert.hpp"
+#include "../aie_model/elementary.hpp"
+#include "../aie_model/fixed_point.hpp"
+#include "../aie_model/iterators.hpp"
 #include "../aie_model/memory.hpp"
+#include "../aie_model/mmul.hpp"
 #include "../aie_model/multiply.hpp"
+#include "../aie_model/operators.hpp"
+#include "../aie_model/reduce.hpp"
+#include "../aie_model/shuffle.hpp"
+#include "../aie_model/sliding_mul.hpp"
+#include "../aie_model/unroll.hpp"
 
 #endif

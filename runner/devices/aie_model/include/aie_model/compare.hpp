@@ -33,7 +33,7 @@ AIEM_INLINE auto compare_lanes(const A &a, const B &b, F f) {
 
 // Runs f on both operands read as signed or as unsigned. Floats have no such choice.
 template <class A, class B, class F>
-AIEM_INLINE pair_t<A, B> with_signs(const A &a, const B &b, bool sign, F f) {
+AIEM_INLINE pair_t<A, B> read_as(const A &a, const B &b, bool sign, F f) {
   using V = pair_t<A, B>;
   using T = typename V::value_type;
   if constexpr (V::is_floating_point())
@@ -63,7 +63,10 @@ AIEM_INLINE auto eq(const A &a, const B &b) {
   return model::compare_lanes(a, b, [](auto x, auto y) AIEM_LAMBDA { return x == y; });
 }
 template <class A, class B> requires model::Pair<A, B>
-AIEM_INLINE auto neq(const A &a, const B &b) { return ~eq(a, b); }
+AIEM_INLINE auto neq(const A &a, const B &b) {
+  // The API asks whether either is below the other, so a NaN is neither equal nor unequal.
+  return model::compare_lanes(a, b, [](auto x, auto y) AIEM_LAMBDA { return (x < y) | (y < x); });
+}
 
 template <class A, class B> requires model::Pair<A, B>
 AIEM_INLINE bool equal(const A &a, const B &b) { return eq(a, b).full(); }
@@ -96,15 +99,15 @@ AIEM_INLINE auto maxdiff(const A &a, const B &b) { return select(model::element_
 
 template <class A, class B> requires model::Pair<A, B>
 AIEM_INLINE auto max(const A &a, const B &b, bool sign) {
-  return model::with_signs(a, b, sign, [](const auto &x, const auto &y) AIEM_LAMBDA { return max(x, y); });
+  return model::read_as(a, b, sign, [](const auto &x, const auto &y) AIEM_LAMBDA { return max(x, y); });
 }
 template <class A, class B> requires model::Pair<A, B>
 AIEM_INLINE auto min(const A &a, const B &b, bool sign) {
-  return model::with_signs(a, b, sign, [](const auto &x, const auto &y) AIEM_LAMBDA { return min(x, y); });
+  return model::read_as(a, b, sign, [](const auto &x, const auto &y) AIEM_LAMBDA { return min(x, y); });
 }
 template <class A, class B> requires model::Pair<A, B>
 AIEM_INLINE auto maxdiff(const A &a, const B &b, bool sign) {
-  return model::with_signs(a, b, sign, [](const auto &x, const auto &y) AIEM_LAMBDA { return maxdiff(x, y); });
+  return model::read_as(a, b, sign, [](const auto &x, const auto &y) AIEM_LAMBDA { return maxdiff(x, y); });
 }
 
 // The mask says where b was taken.

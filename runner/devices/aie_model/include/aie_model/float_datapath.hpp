@@ -52,13 +52,17 @@ AIEM_INLINE T nearest(float value) {
   }
 }
 
-// Marks a float vector or accumulator as the result of an operation whose bits are not known.
-template <class V>
-AIEM_INLINE V approximate(const char *operation, V result) {
-  if (int direction = runner_approximate(operation))
-    for (unsigned i = 0; i < V::size(); i++)
-      set_lane(result, i, nearest<lane_t<typename V::value_type>>(perturbed(lane(result, i), direction)));
-  return result;
+// Marks a float scalar, vector or accumulator as the result of an operation whose bits are not known.
+template <class X>
+AIEM_INLINE X approximate(const char *operation, X result) {
+  int direction = runner_approximate(operation);
+  if (direction == 0) return result;
+  if constexpr (ElemBaseType<X>)
+    return nearest<X>(perturbed(result, direction));
+  else
+    return generate<X>([&result, direction](unsigned i) AIEM_LAMBDA {
+      return nearest<lane_t<typename X::value_type>>(perturbed(lane(result, i), direction));
+    });
 }
 
 }  // namespace aie::model

@@ -57,6 +57,13 @@ AIEM_INLINE auto with_sign(const X &x, F f) {
     return f(plain(x));
 }
 
+template <class A, class B, class F>
+AIEM_INLINE auto with_signs(const A &a, const B &b, F f) {
+  return with_sign(a, [&](const auto &x) AIEM_LAMBDA {
+    return with_sign(b, [&](const auto &y) AIEM_LAMBDA { return f(x, y); });
+  });
+}
+
 // Two operands of one element type: vectors of one size, or a vector and a scalar in either order.
 template <class A, class B>
 concept Pair = (Vector<A> && Vector<B> && is_same_vector_v<A, B>) ||

@@ -78,37 +78,44 @@ AIEM_COLD void report_product_wraps(const Acc &acc, FA a, FB b) {
   }
 }
 
-// All Terms products and the incoming lane are aligned and added in one step.
-template <unsigned Terms, unsigned Rows, bool Subtract, class Acc, class FA, class FB>
-AIEM_LOOP Acc add_float_products(const Acc &acc, FA a, FB b) {
-  constexpr unsigned columns = Acc::size() / Rows;
-  float totals[Acc::size()] AIEM_UNSET;
+// One instruction: Count products of each lane and the lane itself are aligned and added in one step.
+template <unsigned Count, unsigned Rows, bool Subtract, unsigned N, class FA, class FB>
+AIEM_INLINE void add_float_step(float (&totals)[N], unsigned first, FA a, FB b) {
   for (unsigned row = 0; row < Rows; row++)
-    for (unsigned column = 0; column < columns; column++) {
-      float start = acc.lanes_[row * columns + column];
-      double scale = scale_of(start);
+    for (unsigned column = 0; column < N / Rows; column++) {
+      float &total = totals[row * (N / Rows) + column];
+      double scale = scale_of(total);
 #pragma GCC unroll 16
-      for (unsigned k = 0; k < Terms; k++)
-        scale = larger(scale, scale_of(a(row, column, k)) * scale_of(b(row, column, k)));
-      double sum = aligned(start, scale);
+      for (unsigned k = 0; k < Count; k++)
+        scale = larger(scale, scale_of(a(row, column, first + k)) * scale_of(b(row, column, first + k)));
+      double sum = aligned(total, scale);
 #pragma GCC unroll 16
-      for (unsigned k = 0; k < Terms; k++) {
-        double product = double(float(a(row, column, k))) * double(float(b(row, column, k)));
+      for (unsigned k = 0; k < Count; k++) {
+        double product = double(float(a(row, column, first + k))) * double(float(b(row, column, first + k)));
         sum += aligned(Subtract ? -product : product, scale);
       }
-      totals[row * columns + column] = normalised<false>(sum);
+      total = normalised<false>(sum);
     }
+}
+
+template <unsigned Terms, unsigned Rows, bool Subtract, unsigned AtOnce, class Acc, class FA, class FB>
+AIEM_LOOP Acc add_float_products(const Acc &acc, FA a, FB b) {
+  float totals[Acc::size()] AIEM_UNSET;
+  __builtin_memcpy(totals, acc.lanes_, sizeof totals);
+  for (unsigned first = 0; first + AtOnce <= Terms; first += AtOnce) add_float_step<AtOnce, Rows, Subtract>(totals, first, a, b);
+  if constexpr (Terms % AtOnce != 0) add_float_step<Terms % AtOnce, Rows, Subtract>(totals, Terms - Terms % AtOnce, a, b);
   return from_bytes<Acc>(totals);
 }
 
-template <unsigned Terms, unsigned Rows, bool Subtract, class Acc, class FA, class FB>
+// A float sum is rounded after every AtOnce products.
+template <unsigned Terms, unsigned Rows, bool Subtract, unsigned AtOnce = Terms, class Acc, class FA, class FB>
 AIEM_INLINE Acc add_products(const Acc &acc, FA a, FB b) {
   static_assert(Acc::is_floating_point() == detail::is_floating_point_v<factor_t<FA>>,
                 "float and bfloat16 products go into accfloat, and integer products into an integer accumulator");
   if constexpr (std::is_same_v<factor_t<FA>, float>) {
-    return approximate("float multiply", add_float_products<Terms, Rows, Subtract>(acc, a, b));
+    return approximate("float multiply", add_float_products<Terms, Rows, Subtract, AtOnce>(acc, a, b));
   } else if constexpr (Acc::is_floating_point()) {
-    return add_float_products<Terms, Rows, Subtract>(acc, a, b);
+    return add_float_products<Terms, Rows, Subtract, AtOnce>(acc, a, b);
   } else {
     Acc out AIEM_UNSET{unset{}};
     if (RUNNER_UNLIKELY((add_integer_products<Terms, Rows, Subtract>(out, acc, a, b))))

@@ -1,0 +1,66 @@
+// Conversions between floats and fixed point. `shift` is the place of the point.
+#pragma once
+
+#include <cmath>
+
+#include "float_datapath.hpp"
+#include "memory.hpp"
+
+namespace aie {
+namespace model {
+
+// The API converts 16 bits at a time and adds the pieces in the float unit, the highest first.
+template <class Int>
+AIEM_INLINE float fixed_to_float(Int value, float unit) {
+  int64_t wide = value;
+  constexpr int top = bits_of<Int> > 16 ? bits_of<Int> - 16 : 0;
+  float sum = float(wide >> top) * (unit * float(int64_t(1) << top));
+  for (int place = top - 16; place >= 0; place -= 16)
+    sum = float_add(sum, float((wide >> place) & 0xffff) * (unit * float(int64_t(1) << place)));
+  return sum;
+}
+
+template <class To, class V>
+AIEM_INLINE vector<To, V::size()> lanes_to_float(const V &v, int shift) {
+  float unit = std::ldexp(1.0f, -shift);
+  auto floats = generate<accum<accfloat, V::size()>>([&v, unit](unsigned i) AIEM_LAMBDA { return fixed_to_float(lane(v, i), unit); });
+  return floats.template to_vector<To>();
+}
+
+// Saturates whatever the mode. A NaN counts as the infinity of its sign.
+template <class To, bool Floor>
+AIEM_INLINE int64_t float_to_fixed(float value, double scale) {
+  double exact = is_nan(value) ? __builtin_copysign(0x1p40, value) : value * scale;
+  double whole = Floor ? __builtin_floor(exact) : __builtin_copysign(__builtin_ceil(__builtin_fabs(exact) - 0.5), exact);
+  return whole < lowest<To> ? lowest<To> : whole > highest<To> ? highest<To> : int64_t(whole);
+}
+
+}  // namespace model
+
+// bfloat16 to signed 16 or 32 bits is a floor to 32 bits. The rest round to nearest, ties toward zero.
+template <class To = int32, unsigned Elems, class From> requires(detail::is_integral_v<To> && detail::is_floating_point_v<From>)
+AIEM_INLINE vector<To, Elems> to_fixed(const vector<From, Elems> &v, int shift = 0) {
+  constexpr bool native = std::is_same_v<From, bfloat16> && Utils::is_one_of_v<To, int16, int32>;
+  double scale = std::ldexp(1.0, shift);
+  return model::generate<vector<To, Elems>>([&v, scale](unsigned i) AIEM_LAMBDA {
+    return model::float_to_fixed<std::conditional_t<native, int32, To>, native>(model::lane(v, i), scale);
+  });
+}
+
+template <class To = int32> requires Utils::is_one_of_v<To, int8, int16, int32>
+AIEM_INLINE To to_fixed(float value, int shift = 0) {
+  return To(model::float_to_fixed<To, false>(value, std::ldexp(1.0, shift)));
+}
+
+template <class To = float, VectorOrOp Vec> requires detail::is_integral_v<typename Vec::value_type>
+AIEM_INLINE vector<To, Vec::size()> to_float(const Vec &v, int shift = 0) {
+  return model::with_sign(v, [shift](const auto &lanes) AIEM_LAMBDA { return model::lanes_to_float<To>(lanes, shift); });
+}
+
+template <class To = float, Accum Acc> requires(std::is_same_v<To, float> && !Acc::is_floating_point())
+AIEM_INLINE vector<To, Acc::size()> to_float(const Acc &acc, int shift = 0) { return model::lanes_to_float<To>(acc, shift); }
+
+template <class To = float>
+AIEM_INLINE To to_float(int value, int shift = 0) { return to_float<To>(broadcast<int32, 8>(value), shift).get(0); }
+
+}  // namespace aie

@@ -1,0 +1,177 @@
+// aie::mmul: C += A x B on row-major tiles.
+#pragma once
+
+#include "convert.hpp"
+#include "products.hpp"
+
+namespace aie {
+namespace model {
+
+struct mmul_shape {
+  enum kind { integer, floating };
+  kind elements;
+  unsigned a_bits, b_bits, m, k, n;
+  unsigned asked_bits;  // the accumulator that may be asked for; 0: either
+  unsigned lane_bits;   // the lanes that C then has; 0: those asked for
+};
+
+// The shapes with a dense B.
+inline constexpr mmul_shape mmul_shapes[] = {
+#define AIEM_INT(a, b, m, k, n, asked, lanes) {mmul_shape::integer, a, b, m, k, n, asked, lanes},
+#define AIEM_NARROW(a, b, m, k, n) AIEM_INT(a, b, m, k, n, 32, 32)
+#define AIEM_WIDE(a, b, m, k, n) AIEM_INT(a, b, m, k, n, 64, 64)
+#define AIEM_FLOAT(bits, m, k, n) {mmul_shape::floating, bits, bits, m, k, n, 32, 32},
+    AIEM_NARROW(8, 8, 2, 8, 8) AIEM_NARROW(8, 8, 4, 8, 8) AIEM_NARROW(8, 8, 8, 8, 8)
+    AIEM_NARROW(16, 8, 4, 4, 8) AIEM_NARROW(16, 8, 8, 4, 8)
+    AIEM_INT(8, 16, 4, 4, 8, 32, 64)
+    AIEM_NARROW(16, 16, 4, 2, 8) AIEM_NARROW(16, 16, 8, 2, 8) AIEM_NARROW(16, 16, 8, 1, 8)
+    AIEM_INT(16, 16, 2, 4, 8, 0, 64) AIEM_INT(16, 16, 4, 4, 8, 0, 64)
+    AIEM_WIDE(32, 16, 2, 4, 8) AIEM_WIDE(32, 16, 4, 4, 8) AIEM_WIDE(32, 16, 4, 1, 8)
+    AIEM_WIDE(32, 32, 4, 4, 4) AIEM_WIDE(32, 32, 4, 1, 8)
+    AIEM_FLOAT(16, 4, 8, 4) AIEM_FLOAT(16, 4, 8, 8) AIEM_FLOAT(16, 8, 8, 4) AIEM_FLOAT(16, 8, 8, 8) AIEM_FLOAT(16, 8, 1, 8)
+    AIEM_FLOAT(32, 4, 8, 4) AIEM_FLOAT(32, 4, 1, 4) AIEM_FLOAT(32, 4, 1, 8)
+#if __AIE_ARCH__ == 20
+    AIEM_NARROW(8, 4, 4, 16, 8) AIEM_NARROW(8, 4, 8, 16, 8) AIEM_NARROW(8, 4, 4, 32, 8)
+    AIEM_NARROW(8, 8, 4, 8, 4) AIEM_NARROW(8, 8, 4, 16, 4) AIEM_NARROW(8, 8, 8, 8, 4)
+    AIEM_NARROW(8, 8, 1, 16, 8) AIEM_NARROW(8, 8, 2, 16, 8) AIEM_NARROW(8, 8, 4, 16, 8)
+    AIEM_NARROW(16, 8, 4, 4, 4) AIEM_NARROW(16, 8, 8, 4, 4)
+    AIEM_INT(16, 8, 4, 8, 4, 32, 64) AIEM_INT(16, 8, 2, 8, 8, 32, 64)
+    AIEM_INT(8, 16, 4, 4, 4, 32, 64)
+    AIEM_INT(16, 16, 4, 4, 4, 0, 64)
+    AIEM_WIDE(32, 16, 4, 2, 4) AIEM_WIDE(32, 16, 4, 4, 4)
+    AIEM_WIDE(16, 32, 2, 4, 8) AIEM_WIDE(16, 32, 4, 4, 4)
+    AIEM_WIDE(32, 32, 4, 2, 4) AIEM_WIDE(32, 32, 8, 2, 4)
+#else
+    AIEM_NARROW(8, 4, 4, 16, 16)
+    AIEM_INT(16, 8, 4, 8, 8, 0, 64)
+    AIEM_NARROW(8, 16, 8, 2, 8)
+    AIEM_WIDE(32, 16, 4, 2, 8)
+    AIEM_WIDE(16, 32, 4, 4, 8)
+    AIEM_WIDE(32, 32, 4, 2, 8) AIEM_WIDE(32, 32, 4, 4, 8) AIEM_WIDE(32, 32, 8, 2, 8)
+#endif
+#undef AIEM_FLOAT
+#undef AIEM_WIDE
+#undef AIEM_NARROW
+#undef AIEM_INT
+};
+
+// The width of C's lanes, or 0 if the chip lacks the shape.
+template <class A, class B, class Tag>
+constexpr unsigned mmul_lane_bits(unsigned m, unsigned k, unsigned n) {
+  constexpr bool floating = detail::is_floating_point_v<A>;
+  if (!is_valid_mul_op_v<A, B> || floating != std::is_same_v<Tag, accfloat>) return 0;
+  for (const mmul_shape &shape : mmul_shapes)
+    if ((shape.elements == mmul_shape::floating) == floating && shape.a_bits == bits_of<A> &&
+        shape.b_bits == bits_of<B> && shape.m == m && shape.k == k && shape.n == n &&
+        (shape.asked_bits == 0 || shape.asked_bits == bits_of<Tag>))
+      return shape.lane_bits;
+  return 0;
+}
+
+#if AIE_API_EMULATE_BFLOAT16_MMUL_WITH_BFP16
+inline constexpr bool bfloat16_through_blocks = arch::is(arch::XDNA_2);
+#else
+inline constexpr bool bfloat16_through_blocks = false;
+#endif
+
+template <unsigned M, unsigned K, unsigned N, class Acc, class VA, class VB>
+AIEM_INLINE Acc add_matrix_product(const Acc &c, const VA &a, const VB &b) {
+  auto from_a = [&a](unsigned row, unsigned, unsigned k) AIEM_LAMBDA { return lane(a, row * K + k); };
+  auto from_b = [&b](unsigned, unsigned column, unsigned k) AIEM_LAMBDA { return lane(b, k * N + column); };
+  constexpr bool is_bfloat16 = std::is_same_v<typename VA::value_type, bfloat16>;
+  // Only AIE2 has a float matrix unit. Elsewhere the API adds one product at a time.
+  constexpr unsigned at_once = is_bfloat16 && arch::is(arch::AIE_ML) ? K : 1;
+  if constexpr (is_bfloat16 && bfloat16_through_blocks && K == 8 && N == 8)
+    return approximate("bfloat16 mmul through bfp16", add_products<K, M, false>(c, from_a, from_b));
+  else
+    return add_products<K, M, false, at_once>(c, from_a, from_b);
+}
+
+}  // namespace model
+
+template <unsigned M_Elems, unsigned K_Elems, unsigned N_Elems, ElemBaseType TypeA, ElemBaseType TypeB = TypeA,
+          AccumElemBaseType AccumTag = accauto>
+struct mmul {
+  static constexpr unsigned M = M_Elems, K = K_Elems, N = N_Elems;
+  static constexpr unsigned size_A = M * K, size_B = K * N, size_C = M * N;
+  static constexpr unsigned size() { return size_C; }
+
+ private:
+  static constexpr unsigned lane_bits =
+      model::mmul_lane_bits<TypeA, TypeB, model::tag_or_default_t<AccumTag, TypeA, TypeB>>(M, K, N);
+  static_assert(lane_bits != 0, "aie::mmul: this chip has no such dense shape for these types and this accumulator");
+
+ public:
+  // Some shapes keep 64-bit lanes although acc32 was asked for.
+  using accum_type = accum<
+      std::conditional_t<detail::is_floating_point_v<TypeA>, accfloat, std::conditional_t<lane_bits == 64, acc64, acc32>>,
+      size_C>;
+  using vector_A_type = vector<TypeA, size_A>;
+  using vector_B_type = vector<TypeB, size_B>;
+
+  AIEM_INLINE mmul() : c_(model::filled<accum_type>(0)) {}
+  AIEM_INLINE mmul(const accum_type &acc) : c_(acc) {}
+  AIEM_INLINE mmul(const unary_op<accum_type, Operation::Acc_Add> &acc) : c_(acc()) {}
+  AIEM_INLINE mmul(const binary_op<accum_type, bool, Operation::Zero> &acc) : c_(acc()) {}
+  template <class T>
+  AIEM_INLINE mmul(const vector<T, size_C> &v, int shift = 0) : c_(v, shift) {}
+  AIEM_INLINE mmul &operator=(const accum_type &acc) {
+    c_ = acc;
+    return *this;
+  }
+
+  AIEM_INLINE accum_type to_accum() const { return c_; }
+  AIEM_INLINE operator accum_type() const { return c_; }
+  template <class T>
+  AIEM_INLINE vector<T, size_C> to_vector(int shift = 0) const { return c_.template to_vector<T>(shift); }
+  template <class T>
+  AIEM_INLINE vector<T, size_C> to_vector_sign(bool sign, int shift = 0) const {
+    return c_.template to_vector_sign<T>(sign, shift);
+  }
+
+  template <VectorOrOp VecA, VectorOrOp VecB>
+  AIEM_INLINE void mac(const VecA &a, const VecB &b) {
+    static_assert(std::is_same_v<model::vector_t<VecA>, vector_A_type> && std::is_same_v<model::vector_t<VecB>, vector_B_type>,
+                  "aie::mmul: A needs M x K lanes of TypeA, and B needs K x N lanes of TypeB");
+    c_ = model::with_signs(a, b, [this](const auto &x, const auto &y) AIEM_LAMBDA {
+      return model::add_matrix_product<M, K, N>(c_, x, y);
+    });
+  }
+  template <VectorOrOp VecA, VectorOrOp VecB>
+  AIEM_INLINE void mul(const VecA &a, const VecB &b) {
+    c_ = model::filled<accum_type>(0);
+    mac(a, b);
+  }
+
+ private:
+  accum_type c_;
+};
+
+template <class T> inline constexpr bool is_mmul_v = false;
+template <unsigned M, unsigned K, unsigned N, class A, class B, class Tag>
+inline constexpr bool is_mmul_v<mmul<M, K, N, A, B, Tag>> = true;
+template <class T> concept Mmul = is_mmul_v<T>;
+
+template <unsigned M, unsigned K, unsigned N, AccumElemBaseType Tag = accauto, VectorOrOp VecA, VectorOrOp VecB>
+AIEM_INLINE auto mmul_fn(const VecA &a, const VecB &b) {
+  using A = typename VecA::value_type;
+  using B = typename VecB::value_type;
+  mmul<M, K, N, A, B, model::tag_or_default_t<Tag, A, B>> c;
+  c.mul(a, b);
+  return c;
+}
+
+template <unsigned M, unsigned K, unsigned N, AccumOrOp Acc, VectorOrOp VecA, VectorOrOp VecB>
+AIEM_INLINE auto mmac_fn(const Acc &acc, const VecA &a, const VecB &b) {
+  mmul<M, K, N, typename VecA::value_type, typename VecB::value_type, typename Acc::value_type> c(acc);
+  c.mac(a, b);
+  return c;
+}
+
+template <unsigned M, unsigned K, unsigned N, Mmul C, VectorOrOp VecA, VectorOrOp VecB>
+AIEM_INLINE C mmac_fn(C c, const VecA &a, const VecB &b) {
+  c.mac(a, b);
+  return c;
+}
+
+}  // namespace aie
