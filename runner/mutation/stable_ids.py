@@ -8,6 +8,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from runner.mutation.edits import Edit, Generated, Span
+from runner.mutation.splicing import Change, narrowed
 
 
 class Proposal(NamedTuple):
@@ -18,6 +19,8 @@ class Proposal(NamedTuple):
     """The name of the enclosing function, or of the constant or macro."""
     statement: Span
     """The enclosing statement, or only its head if it has a body. It is hashed into the id."""
+    also: tuple[Span, ...] = ()
+    """More spans that get the same replacement."""
 
 
 def identify(path: Path, text: str, proposals: Iterable[Proposal]) -> list[Generated]:
@@ -35,7 +38,8 @@ def identify(path: Path, text: str, proposals: Iterable[Proposal]) -> list[Gener
         seen[name] += 1
         if seen[name] > 1:
             name += f".{seen[name]}"
-        mutants.append(Generated(name, proposal.operator, Edit(path, (proposal.span,), proposal.replacement)))
+        edit = Edit(path, (proposal.span, *proposal.also), proposal.replacement)
+        mutants.append(Generated(name, proposal.operator, edit))
     return mutants
 
 
@@ -50,13 +54,10 @@ def _name(text: str, proposal: Proposal) -> str:
 
 def _smallest_form(text: str, start: int, end: int, new: str) -> tuple[int, int, str]:
     """The same for any two changes that give the same text."""
-    while start < end and new and text[start] == new[0]:
-        start, new = start + 1, new[1:]
-    while start < end and new and text[end - 1] == new[-1]:
-        end, new = end - 1, new[:-1]
+    start, end, new = narrowed(text, Change(start, end, new))
     # What is purely removed or inserted can slide along repeated text, as in `a + a + a`.
-    while not new and start and text[start - 1] == text[end - 1]:
+    while not new and 0 < start < end and text[start - 1] == text[end - 1]:
         start, end = start - 1, end - 1
-    while start == end and start and text[start - 1] == new[-1]:
+    while new and 0 < start == end and text[start - 1] == new[-1]:
         start, end, new = start - 1, end - 1, new[-1] + new[:-1]
     return start, end, new

@@ -1,4 +1,111 @@
-// The macros that woven text uses. Forced into every user's source, after runner_abi.h.
+// The macros that woven text uses. Forced into every user's source, after runner_abi.h. Valid C and C++.
 #ifndef RUNNER_WEAVE_H
 #define RUNNER_WEAVE_H
+
+#ifdef __cplusplus
+#define RUNNER_AT_RUN_TIME (!__builtin_is_constant_evaluated())
+#else
+#define RUNNER_AT_RUN_TIME 1
+#endif
+
+// Evaluates an expression before the statement that follows, and makes one statement of the two.
+#define RUNNER_FIRST(...) if ((__VA_ARGS__), 0) {} else
+
+// ---- Loop iterations
+
+#define RUNNER_TICK (RUNNER_AT_RUN_TIME && RUNNER_UNLIKELY(--runner_now.fuel < 0) ? runner_hang() : (void)0)
+
+// ---- Mutants
+
+#define RUNNER_VARIANT(site) runner_switch[site]
+#define RUNNER_OFF(site) \
+  __builtin_expect(!runner_switch[site] || (runner_switch[site] < 0 && !(runner_switch[site] = 0)), 1)
+#define RUNNER_REACH(site) ((void)(RUNNER_AT_RUN_TIME && RUNNER_OFF(site)))
+
+#ifdef __cplusplus
+#define RUNNER_TYPE(name) decltype(name)
+#define RUNNER_AS(...) static_cast<__VA_ARGS__>
+
+// For constexpr functions. It is never a constant, so a value that is needed at compile time
+// fails the build instead of silently ignoring the switch.
+constexpr bool runner_off(int site) { return site < 0 || RUNNER_OFF(site); }
+template <class T> T runner_decayed(T);
+
+// A mutated copy of a global must run no code when the library is loaded.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Winvalid-constexpr"
+#define RUNNER_CONSTINIT __attribute__((require_constant_initialization))
+#else
+#define RUNNER_CONSTINIT __constinit
+#endif
+
+#else
+#define RUNNER_TYPE(name) __typeof__(name)
+#define RUNNER_AS(...) (__VA_ARGS__)
+#define RUNNER_CONSTINIT
+#endif
+
+// ---- Checks that end with a scope
+
+#ifndef __cplusplus
+#define RUNNER_DESTRUCTOR(type, function)
+#define RUNNER_CLEANUP(function) __attribute__((cleanup(function), unused))
+#else
+#define RUNNER_DESTRUCTOR(type, function) \
+  __attribute__((always_inline)) RUNNER_CONSTEXPR ~type() { if (RUNNER_AT_RUN_TIME) function(this); }
+#define RUNNER_CLEANUP(function) __attribute__((unused))
+#if __cplusplus >= 202002L
+#define RUNNER_CONSTEXPR constexpr
+#else
+#define RUNNER_CONSTEXPR
+#endif
+#endif
+
+struct runner_trips;
+RUNNER_INLINE void runner_end_loop(struct runner_trips *trips);
+struct runner_trips {
+  long least, most, count;
+  int open;
+  RUNNER_DESTRUCTOR(runner_trips, runner_end_loop)
+};
+
+RUNNER_INLINE void runner_end_loop(struct runner_trips *trips) {
+  if (RUNNER_UNLIKELY(trips->open && trips->count < trips->least))
+    runner_fault(RUNNER_TRIP_COUNT, "the loop promises at least %ld iterations and got %ld", trips->least,
+                 trips->count);
+  if (RUNNER_UNLIKELY(trips->open && trips->count > trips->most))
+    runner_fault(RUNNER_TRIP_COUNT, "the loop promises at most %ld iterations and got %ld", trips->most,
+                 trips->count);
+  trips->open = 0;
+}
+
+// A loop of one pass around the promised one. Its step checks on the loop's own line; the
+// end of its scope catches a return or a goto.
+#define RUNNER_PROMISED                                                                           \
+  for (struct runner_trips runner_loop RUNNER_CLEANUP(runner_end_loop) = {0, __LONG_MAX__, 0, 1}; \
+       runner_loop.open; RUNNER_AT_RUN_TIME ? runner_end_loop(&runner_loop) : (void)(runner_loop.open = 0))
+#define RUNNER_AT_LEAST(...) RUNNER_FIRST(runner_loop.least = (long)(__VA_ARGS__))
+#define RUNNER_AT_MOST(...) RUNNER_FIRST(runner_loop.most = (long)(__VA_ARGS__))
+#define RUNNER_TRIP RUNNER_FIRST(++runner_loop.count)
+
+struct runner_array;
+RUNNER_INLINE void runner_release(struct runner_array *array);
+struct runner_array {
+  long bytes;
+  RUNNER_DESTRUCTOR(runner_array, runner_release)
+};
+
+RUNNER_INLINE void runner_release(struct runner_array *array) { runner_now.stack -= array->bytes; }
+
+RUNNER_INLINE long runner_reserve(long bytes) {
+  if (RUNNER_UNLIKELY((runner_now.stack += bytes) > runner_now.stack_limit))
+    runner_fault(RUNNER_MEMORY_BUDGET, "%ld bytes of local arrays are live, and the budget leaves %ld",
+                 runner_now.stack, runner_now.stack_limit);
+  return bytes;
+}
+
+#define RUNNER_STACK(name)                                                 \
+  struct runner_array runner_array_##name RUNNER_CLEANUP(runner_release) = \
+      {RUNNER_AT_RUN_TIME ? runner_reserve(sizeof name) : 0}
+
 #endif

@@ -1,11 +1,15 @@
-"""Mutation of C and C++."""
+"""Mutation of C and C++. The parser is loaded only when there is something to parse."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from runner.mutation.c.blame import WovenWithExtents, blamed
+from runner.mutation.c.loops import with_loop_checks
+from runner.mutation.c.numbering import renumbered
+from runner.mutation.c.stack import with_stack_checks
 from runner.mutation.edits import Edit, Generated
-from runner.mutation.languages import Checks, Placement, Woven
+from runner.mutation.languages import Checks, Woven
 
 
 @dataclass(frozen=True)
@@ -13,10 +17,14 @@ class CFamily:
     plain_c: bool
 
     def generate(self, path: Path, text: str) -> list[Generated]:
-        return []
+        from runner.mutation.c.generation import generate
+
+        return generate(path, text, self.plain_c)
 
     def unparsed(self, text: str) -> list[tuple[int, int]]:
-        return []
+        from runner.mutation.c.source import parsed
+
+        return parsed(text, self.plain_c).unparsed_lines()
 
     def weave(
         self,
@@ -27,7 +35,27 @@ class CFamily:
         checks: Checks,
         unswitched: Collection[int] = (),
     ) -> Woven:
-        return Woven(dict(sources), 0, [Placement() for _ in edits])
+        if not edits:
+            return Woven(_with_checks(sources, checks), 0, [])
+        from runner.mutation.c.weaving import Weaver
+
+        weaver = Weaver(sources)
+        placements = [
+            weaver.add(index, edit, switched and index not in unswitched) for index, edit in enumerate(edits)
+        ]
+        return WovenWithExtents(
+            _with_checks(weaver.texts(), checks), weaver.sites, placements, weaver.extents
+        )
 
     def blame(self, woven: Woven, compiler_log: str) -> set[int]:
-        return set()
+        return blamed(woven, compiler_log)
+
+
+def _with_checks(sources: Mapping[Path, str], checks: Checks) -> dict[Path, str]:
+    """Checks go in last, so that a variant gets just those that its own build would."""
+    checked = {}
+    for path, text in sources.items():
+        if checks.stack:
+            text = with_stack_checks(text, path.suffix == ".c")
+        checked[path] = renumbered(with_loop_checks(text, count=checks.count_loops, promises=checks.promises))
+    return checked
