@@ -83,16 +83,16 @@ AIEM_INLINE auto select(const A &a, const B &b, const M &m) {
   const auto &x = model::plain(a);
   const auto &y = model::plain(b);
   return model::generate<vector<model::element_t<A>, M::size()>>(
-      [&](unsigned i) AIEM_LAMBDA { return m.words_[i / 32] >> i % 32 & 1 ? model::lane(y, i) : model::lane(x, i); });
+      [&](unsigned i) AIEM_LAMBDA { return model::pick(m.words_[i / 32] >> i % 32 & 1, model::lane(y, i), model::lane(x, i)); });
 }
 
 template <class A, class B> requires model::Pair<A, B>
 AIEM_INLINE auto max(const A &a, const B &b) {
-  return model::lanewise<model::pair_t<A, B>>([](auto x, auto y) AIEM_LAMBDA { return model::below(x, y) ? y : x; }, a, b);
+  return model::lanewise<model::pair_t<A, B>>([](auto x, auto y) AIEM_LAMBDA { return model::pick(model::below(x, y), y, x); }, a, b);
 }
 template <class A, class B> requires model::Pair<A, B>
 AIEM_INLINE auto min(const A &a, const B &b) {
-  return model::lanewise<model::pair_t<A, B>>([](auto x, auto y) AIEM_LAMBDA { return model::below(y, x) ? y : x; }, a, b);
+  return model::lanewise<model::pair_t<A, B>>([](auto x, auto y) AIEM_LAMBDA { return model::pick(model::below(y, x), y, x); }, a, b);
 }
 template <class A, class B> requires model::Pair<A, B>
 AIEM_INLINE auto maxdiff(const A &a, const B &b) { return select(model::element_t<A>(0), sub(a, b), gt(a, b)); }

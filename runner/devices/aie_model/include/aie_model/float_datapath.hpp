@@ -8,9 +8,16 @@ namespace aie::model {
 // 2^exponent of a float: that of the least normal for a denormal, and 0 for a zero, which has no say.
 AIEM_INLINE double scale_of(float value) {
   int32_t magnitude = __builtin_bit_cast(int32_t, value) & 0x7fffffff, exponent = magnitude & 0x7f800000;
-  exponent = exponent < 0x00800000 ? 0x00800000 : exponent > 0x7f000000 ? 0x7f000000 : exponent;
-  return __builtin_bit_cast(float, magnitude == 0 ? 0 : exponent);
+  exponent = exponent + 0x00800000 * ((exponent == 0) - (exponent == 0x7f800000));
+  return __builtin_bit_cast(float, exponent & -int32_t(magnitude != 0));
 }
+
+// A product is exact and is not renormalised, so its scale is that of its factors multiplied.
+struct term {
+  double value, scale;
+  AIEM_INLINE term operator*(const term &other) const { return {value * other.value, scale * other.scale}; }
+};
+AIEM_INLINE term term_of(float value) { return {value, scale_of(value)}; }
 
 AIEM_INLINE double larger(double a, double b) { return a < b ? b : a; }
 
@@ -24,13 +31,25 @@ AIEM_INLINE double aligned(double term, double scale) {
 template <bool KeepSign>
 AIEM_INLINE float normalised(double sum) {
   int32_t bits = __builtin_bit_cast(int32_t, float(sum)), sign = bits & INT32_MIN, magnitude = bits & 0x7fffffff;
-  bits = magnitude < 0x00800000 ? (KeepSign ? sign : 0) : magnitude > 0x7f800000 ? sign | 0x7f800001 : bits;
+  bits = pick(magnitude < 0x00800000, KeepSign ? sign : 0, pick(magnitude > 0x7f800000, sign | 0x7f800001, bits));
   return __builtin_bit_cast(float, bits);
 }
 
 AIEM_INLINE float float_add(float a, float b) {
   double scale = larger(scale_of(a), scale_of(b));
   return normalised<true>(aligned(a, scale) + aligned(b, scale));
+}
+
+// One instruction's sum of an accumulator lane and the Count terms that `terms(k)` gives.
+template <unsigned Count, class F>
+AIEM_INLINE float add_terms(float start, F terms) {
+  double scale = scale_of(start);
+#pragma GCC unroll 16
+  for (unsigned k = 0; k < Count; k++) scale = larger(scale, terms(k).scale);
+  double sum = aligned(start, scale);
+#pragma GCC unroll 16
+  for (unsigned k = 0; k < Count; k++) sum += aligned(terms(k).value, scale);
+  return normalised<false>(sum);
 }
 
 // A key that orders floats as the unit does: by sign and magnitude, with -0 below +0.

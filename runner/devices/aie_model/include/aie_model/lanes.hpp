@@ -13,7 +13,7 @@
 #define AIEM_LOOP                                                                                      \
   inline __attribute__((no_sanitize("undefined"), visibility("hidden"), noinline,                      \
                         optimize("O2", "tree-vectorize", "vect-cost-model=dynamic", "fp-contract=off", \
-                                 "wrapv", "no-strict-aliasing")))
+                                 "wrapv", "no-strict-aliasing", "no-trapping-math")))
 #endif
 // Reports what a lane loop found. Kept apart, since it hardly ever runs.
 #define AIEM_COLD inline __attribute__((cold, noinline, visibility("hidden")))
@@ -44,6 +44,14 @@ AIEM_INLINE void set_lane(V &v, unsigned i, lane_t<typename V::value_type> value
     v.lanes_[i / 2] = (v.lanes_[i / 2] & (0xf0 >> (i % 2 * 4))) | ((value & 15) << (i % 2 * 4));
   else
     v.lanes_[i] = value;
+}
+
+// `condition ? a : b` on the bits, since a branch would stop the loop around it from being vectorised.
+template <class T>
+AIEM_INLINE T pick(bool condition, T a, T b) {
+  using Bits = integer_t<8 * sizeof(T), false>;
+  Bits x = __builtin_bit_cast(Bits, a), y = __builtin_bit_cast(Bits, b);
+  return __builtin_bit_cast(T, Bits(y ^ ((x ^ y) & -Bits(condition))));
 }
 
 // The V whose lane i is f(i), converted to the lane's type.

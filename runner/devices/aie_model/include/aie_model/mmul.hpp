@@ -74,17 +74,57 @@ inline constexpr bool bfloat16_through_blocks = arch::is(arch::XDNA_2);
 inline constexpr bool bfloat16_through_blocks = false;
 #endif
 
+// Both tiles are widened first, which lets the compiler work on whole rows.
+template <unsigned M, unsigned K, unsigned N, class Acc, class VA, class VB>
+AIEM_LOOP bool add_integer_tiles(Acc &out, const Acc &c, const VA &a, const VB &b) {
+  using Sum = decltype(exact_sum<lane_t<typename Acc::value_type>, element_t<VA>, element_t<VB>, K>());
+  Sum left[M * K] AIEM_UNSET, right[K * N] AIEM_UNSET, sums[M * N] AIEM_UNSET;
+  for (unsigned i = 0; i < M * K; i++) left[i] = lane(a, i);
+  for (unsigned i = 0; i < K * N; i++) right[i] = lane(b, i);
+  for (unsigned row = 0; row < M; row++)
+    for (unsigned column = 0; column < N; column++) {
+      Sum sum = 0;
+#pragma GCC unroll 32
+      for (unsigned k = 0; k < K; k++) sum += left[row * K + k] * right[k * N + column];
+      sums[row * N + column] = sum;
+    }
+  return add_sums(out, c, sums);
+}
+
+template <unsigned M, unsigned K, unsigned N, unsigned AtOnce, class Acc, class VA, class VB>
+AIEM_LOOP Acc add_float_tiles(const Acc &c, const VA &a, const VB &b) {
+  double left[2][M * K] AIEM_UNSET, right[2][K * N] AIEM_UNSET;
+  float totals[M * N] AIEM_UNSET;
+  for (unsigned i = 0; i < M * K; i++) left[0][i] = float(lane(a, i)), left[1][i] = scale_of(lane(a, i));
+  for (unsigned i = 0; i < K * N; i++) right[0][i] = float(lane(b, i)), right[1][i] = scale_of(lane(b, i));
+  __builtin_memcpy(totals, c.lanes_, sizeof totals);
+  for (unsigned first = 0; first < K; first += AtOnce)
+    for (unsigned row = 0; row < M; row++)
+      for (unsigned column = 0; column < N; column++)
+        totals[row * N + column] = add_terms<AtOnce>(totals[row * N + column], [&](unsigned k) AIEM_LAMBDA {
+          unsigned i = row * K + first + k, j = (first + k) * N + column;
+          return term{left[0][i], left[1][i]} * term{right[0][j], right[1][j]};
+        });
+  return from_bytes<Acc>(totals);
+}
+
 template <unsigned M, unsigned K, unsigned N, class Acc, class VA, class VB>
 AIEM_INLINE Acc add_matrix_product(const Acc &c, const VA &a, const VB &b) {
-  auto from_a = [&a](unsigned row, unsigned, unsigned k) AIEM_LAMBDA { return lane(a, row * K + k); };
-  auto from_b = [&b](unsigned, unsigned column, unsigned k) AIEM_LAMBDA { return lane(b, k * N + column); };
-  constexpr bool is_bfloat16 = std::is_same_v<typename VA::value_type, bfloat16>;
-  // Only AIE2 has a float matrix unit. Elsewhere the API adds one product at a time.
-  constexpr unsigned at_once = is_bfloat16 && arch::is(arch::AIE_ML) ? K : 1;
-  if constexpr (is_bfloat16 && bfloat16_through_blocks && K == 8 && N == 8)
-    return approximate("bfloat16 mmul through bfp16", add_products<K, M, false>(c, from_a, from_b));
-  else
-    return add_products<K, M, false, at_once>(c, from_a, from_b);
+  if constexpr (!Acc::is_floating_point()) {
+    Acc out AIEM_UNSET{unset{}};
+    if (RUNNER_UNLIKELY((add_integer_tiles<M, K, N>(out, c, a, b))))
+      report_product_wraps<K, false>(
+          c, [&a](unsigned i, unsigned k) { return lane(a, i / N * K + k); },
+          [&b](unsigned i, unsigned k) { return lane(b, k * N + i % N); });
+    return out;
+  } else if constexpr (std::is_same_v<element_t<VA>, float>) {
+    return approximate("float mmul", add_float_tiles<M, K, N, 1>(c, a, b));
+  } else if constexpr (bfloat16_through_blocks && K == 8 && N == 8) {
+    return approximate("bfloat16 mmul through bfp16", add_float_tiles<M, K, N, K>(c, a, b));
+  } else {
+    // Only AIE2 has a bfloat16 matrix unit. On AIE2P the API adds one product at a time.
+    return add_float_tiles<M, K, N, arch::is(arch::AIE_ML) ? K : 1>(c, a, b);
+  }
 }
 
 }  // namespace model

@@ -29,9 +29,9 @@ AIEM_INLINE Acc multiply_add(const Acc &acc, const A &a, const B &b) {
                     has_multiplier(bits_of<element_t<A>>, bits_of<element_t<B>>, Acc::accum_bits()),
                 "aie::mul: the chip does not multiply these element types into this accumulator");
   return with_signs(a, b, [&](const auto &x, const auto &y) AIEM_LAMBDA {
-    return add_products<1, 1, Subtract>(
-        acc, [&x](unsigned, unsigned i, unsigned) AIEM_LAMBDA { return lane(x, i); },
-        [&y](unsigned, unsigned i, unsigned) AIEM_LAMBDA { return lane(y, i); });
+    return add_products<1, Subtract>(
+        acc, [&x](unsigned i, unsigned) AIEM_LAMBDA { return lane(x, i); },
+        [&y](unsigned i, unsigned) AIEM_LAMBDA { return lane(y, i); });
   });
 }
 

@@ -1,6 +1,6 @@
-// Sums of products into an accumulator: the one datapath behind mul, mac, mmul, sliding_mul and accumulate.
+// Sums of products into an accumulator: the datapath behind mul, mac, mmul, sliding_mul and accumulate.
 //
-// The lanes form Rows rows. `a(row, column, k)` and `b(row, column, k)` give the factors of term k of a lane.
+// `a(i, k)` and `b(i, k)` give the factors of term k of lane i.
 #pragma once
 
 #include "accum.hpp"
@@ -8,7 +8,7 @@
 
 namespace aie::model {
 
-template <class F> using factor_t = std::invoke_result_t<F, unsigned, unsigned, unsigned>;
+template <class F> using factor_t = std::invoke_result_t<F, unsigned, unsigned>;
 
 // The narrowest type, no narrower than the lane, that holds a sum of products exactly.
 template <class Lane, class A, class B, unsigned Terms>
@@ -23,20 +23,10 @@ auto exact_sum() {
     return __int128();
 }
 
-// Returns whether any lane left its signed range.
-template <unsigned Terms, unsigned Rows, bool Subtract, class Acc, class FA, class FB>
-AIEM_LOOP bool add_integer_products(Acc &out, const Acc &acc, FA a, FB b) {
+// out = acc + sums. Returns whether any lane left its signed range.
+template <class Acc, class Sum>
+AIEM_INLINE bool add_sums(Acc &out, const Acc &acc, const Sum *sums) {
   using Lane = lane_t<typename Acc::value_type>;
-  using Sum = decltype(exact_sum<Lane, factor_t<FA>, factor_t<FB>, Terms>());
-  constexpr unsigned columns = Acc::size() / Rows;
-  Sum sums[Acc::size()] AIEM_UNSET;
-  for (unsigned row = 0; row < Rows; row++)
-    for (unsigned column = 0; column < columns; column++) {
-      Sum sum = 0;
-#pragma GCC unroll 32
-      for (unsigned k = 0; k < Terms; k++) sum += Sum(a(row, column, k)) * Sum(b(row, column, k));
-      sums[row * columns + column] = Subtract ? -sum : sum;
-    }
   Lane totals[Acc::size()] AIEM_UNSET, wrapped = 0;
   for (unsigned i = 0; i < Acc::size(); i++) {
     Sum total = sums[i] + acc.lanes_[i];
@@ -50,6 +40,19 @@ AIEM_LOOP bool add_integer_products(Acc &out, const Acc &acc, FA a, FB b) {
   return wrapped < 0;
 }
 
+template <unsigned Terms, bool Subtract, class Acc, class FA, class FB>
+AIEM_LOOP bool add_integer_products(Acc &out, const Acc &acc, FA a, FB b) {
+  using Sum = decltype(exact_sum<lane_t<typename Acc::value_type>, factor_t<FA>, factor_t<FB>, Terms>());
+  Sum sums[Acc::size()] AIEM_UNSET;
+  for (unsigned i = 0; i < Acc::size(); i++) {
+    Sum sum = 0;
+#pragma GCC unroll 8
+    for (unsigned k = 0; k < Terms; k++) sum += Sum(a(i, k)) * Sum(b(i, k));
+    sums[i] = Subtract ? -sum : sum;
+  }
+  return add_sums(out, acc, sums);
+}
+
 // Reports `start + change` if it leaves the lane. Unsigned operands may use the lane's top bit.
 template <class Lane>
 AIEM_COLD void report_wrap(unsigned index, Lane start, __int128 change, bool is_unsigned) {
@@ -60,16 +63,15 @@ AIEM_COLD void report_wrap(unsigned index, Lane start, __int128 change, bool is_
                (long double)exact, 8 * sizeof(Lane), (long long)Lane(exact));
 }
 
-template <unsigned Terms, unsigned Rows, bool Subtract, class Acc, class FA, class FB>
+template <unsigned Terms, bool Subtract, class Acc, class FA, class FB>
 AIEM_COLD void report_product_wraps(const Acc &acc, FA a, FB b) {
   constexpr bool is_unsigned = !detail::is_signed_v<factor_t<FA>> && !detail::is_signed_v<factor_t<FB>>;
-  constexpr unsigned columns = Acc::size() / Rows;
   for (unsigned i = 0; i < Acc::size(); i++) {
     __int128 sum = 0;
     bool undefined = false;
     for (unsigned k = 0; k < Terms; k++) {
-      auto x = a(i / columns, i % columns, k);
-      auto y = b(i / columns, i % columns, k);
+      auto x = a(i, k);
+      auto y = b(i, k);
       sum += __int128(int64_t(x)) * int64_t(y);
       // Products of bytes are too small to wrap a lane by themselves, and often equal the fill by chance.
       undefined |= (sizeof x > 1 && is_poison(x)) || (sizeof y > 1 && is_poison(y));
@@ -78,48 +80,33 @@ AIEM_COLD void report_product_wraps(const Acc &acc, FA a, FB b) {
   }
 }
 
-// One instruction: Count products of each lane and the lane itself are aligned and added in one step.
-template <unsigned Count, unsigned Rows, bool Subtract, unsigned N, class FA, class FB>
-AIEM_INLINE void add_float_step(float (&totals)[N], unsigned first, FA a, FB b) {
-  for (unsigned row = 0; row < Rows; row++)
-    for (unsigned column = 0; column < N / Rows; column++) {
-      float &total = totals[row * (N / Rows) + column];
-      double scale = scale_of(total);
-#pragma GCC unroll 16
-      for (unsigned k = 0; k < Count; k++)
-        scale = larger(scale, scale_of(a(row, column, first + k)) * scale_of(b(row, column, first + k)));
-      double sum = aligned(total, scale);
-#pragma GCC unroll 16
-      for (unsigned k = 0; k < Count; k++) {
-        double product = double(float(a(row, column, first + k))) * double(float(b(row, column, first + k)));
-        sum += aligned(Subtract ? -product : product, scale);
-      }
-      total = normalised<false>(sum);
-    }
-}
-
-template <unsigned Terms, unsigned Rows, bool Subtract, unsigned AtOnce, class Acc, class FA, class FB>
+template <unsigned Terms, bool Subtract, unsigned AtOnce, class Acc, class FA, class FB>
 AIEM_LOOP Acc add_float_products(const Acc &acc, FA a, FB b) {
   float totals[Acc::size()] AIEM_UNSET;
   __builtin_memcpy(totals, acc.lanes_, sizeof totals);
-  for (unsigned first = 0; first + AtOnce <= Terms; first += AtOnce) add_float_step<AtOnce, Rows, Subtract>(totals, first, a, b);
-  if constexpr (Terms % AtOnce != 0) add_float_step<Terms % AtOnce, Rows, Subtract>(totals, Terms - Terms % AtOnce, a, b);
+  for (unsigned first = 0; first < Terms; first += AtOnce)
+    for (unsigned i = 0; i < Acc::size(); i++)
+      totals[i] = add_terms<AtOnce>(totals[i], [&](unsigned k) AIEM_LAMBDA {
+        if (Terms % AtOnce != 0 && first + k >= Terms) return term{0, 0};
+        float x = a(i, first + k);
+        return term_of(Subtract ? -x : x) * term_of(b(i, first + k));
+      });
   return from_bytes<Acc>(totals);
 }
 
 // A float sum is rounded after every AtOnce products.
-template <unsigned Terms, unsigned Rows, bool Subtract, unsigned AtOnce = Terms, class Acc, class FA, class FB>
+template <unsigned Terms, bool Subtract, unsigned AtOnce = Terms, class Acc, class FA, class FB>
 AIEM_INLINE Acc add_products(const Acc &acc, FA a, FB b) {
   static_assert(Acc::is_floating_point() == detail::is_floating_point_v<factor_t<FA>>,
                 "float and bfloat16 products go into accfloat, and integer products into an integer accumulator");
   if constexpr (std::is_same_v<factor_t<FA>, float>) {
-    return approximate("float multiply", add_float_products<Terms, Rows, Subtract, AtOnce>(acc, a, b));
+    return approximate("float multiply", add_float_products<Terms, Subtract, AtOnce>(acc, a, b));
   } else if constexpr (Acc::is_floating_point()) {
-    return add_float_products<Terms, Rows, Subtract, AtOnce>(acc, a, b);
+    return add_float_products<Terms, Subtract, AtOnce>(acc, a, b);
   } else {
     Acc out AIEM_UNSET{unset{}};
-    if (RUNNER_UNLIKELY((add_integer_products<Terms, Rows, Subtract>(out, acc, a, b))))
-      report_product_wraps<Terms, Rows, Subtract>(acc, a, b);
+    if (RUNNER_UNLIKELY((add_integer_products<Terms, Subtract>(out, acc, a, b))))
+      report_product_wraps<Terms, Subtract>(acc, a, b);
     return out;
   }
 }

@@ -48,9 +48,9 @@ template <unsigned N>
 AIEM_INLINE float sum_groups(const vector<bfloat16, N> &v) {
   auto sums = filled<accum<accfloat, 4>>(0);
   for (unsigned start = 0; start < N; start += 32)
-    sums = add_products<8, 1, false>(
-        sums, [&v, start](unsigned, unsigned group, unsigned k) AIEM_LAMBDA { return lane(v, (start + group * 8 + k) % N); },
-        [](unsigned, unsigned, unsigned) AIEM_LAMBDA { return bfloat16(1.0f); });
+    sums = add_products<8, false>(
+        sums, [&v, start](unsigned group, unsigned k) AIEM_LAMBDA { return lane(v, (start + group * 8 + k) % N); },
+        [](unsigned, unsigned) AIEM_LAMBDA { return bfloat16(1.0f); });
   return fold_halves(sums.lanes_, N < 32 ? N / 8 : 4);
 }
 

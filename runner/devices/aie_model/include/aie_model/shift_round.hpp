@@ -95,13 +95,18 @@ AIEM_INLINE vector<bfloat16, N> round_to_bfloat16(const accum<accfloat, N> &acc,
            int32_t sign = bits >> 31, magnitude = bits & 0x7fffffff, value = (magnitude ^ sign) - sign;
            int32_t rounded = (value + base + (sign & if_negative) + (-((value >> 16) & 1) & if_odd)) >> 16;
            int32_t nan = (magnitude >> 16) | (magnitude >> 16 == 0x7f80);
-           return (sign & 0x8000) | (magnitude > 0x7f800000 ? nan : (rounded ^ sign) - sign);
+           return (sign & 0x8000) | pick(magnitude > 0x7f800000, nan, (rounded ^ sign) - sign);
          }).template cast_to<bfloat16>();
 }
 
+// Besides its own kind, acc32 holds the bits of a float, which kernels use as a plain register.
+template <class T, class Tag>
+inline constexpr bool converts = detail::is_floating_point_v<T> == std::is_same_v<Tag, accfloat> ||
+                                 (std::is_same_v<T, float> && bits_of<Tag> == 32);
+
 template <class T, class Tag, unsigned N>
 AIEM_INLINE vector<T, N> shift_round_saturate(const accum<Tag, N> &acc, int shift) {
-  static_assert(detail::is_floating_point_v<T> == std::is_same_v<Tag, accfloat>,
+  static_assert(converts<T, Tag>,
                 "to_vector: accfloat converts to float or bfloat16, and an integer accumulator to integers");
   if constexpr (std::is_same_v<T, bfloat16>) {
     return round_to_bfloat16(acc, get_rounding());
@@ -137,7 +142,7 @@ AIEM_COLD void settle_upshift(Acc &acc, const V &v, int shift, bool may_wrap) {
 template <class Tag, class T, unsigned N>
 AIEM_INLINE accum<Tag, N> upshift_lanes(const vector<T, N> &v, int shift, bool may_wrap = false) {
   using Acc = accum<Tag, N>;
-  static_assert(detail::is_floating_point_v<T> == std::is_same_v<Tag, accfloat>,
+  static_assert(converts<T, Tag>,
                 "from_vector: float and bfloat16 go into accfloat, and integers into an integer accumulator");
   if constexpr (bits_of<T> == bits_of<Tag>) {
     if constexpr (detail::is_integral_v<T>) check_no_shift("from_vector from 32-bit lanes to acc32", shift);

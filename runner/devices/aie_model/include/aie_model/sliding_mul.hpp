@@ -43,12 +43,12 @@ struct sliding {
                   "aie::sliding_mul: coefficients hold at most 512 bits, and data at most 1024");
     constexpr unsigned C = Channels ? Channels : 1;
     return with_signs(coeff, data, [&](const auto &x, const auto &y) AIEM_LAMBDA {
-      return add_products<Points, 1, has_operation<Acc, Operation::Acc_Sub>, 1>(
+      return add_products<Points, has_operation<Acc, Operation::Acc_Sub>, 1>(
           plain(acc),
-          [&x, coeff_start](unsigned, unsigned l, unsigned p) AIEM_LAMBDA {
+          [&x, coeff_start](unsigned l, unsigned p) AIEM_LAMBDA {
             return lane(x, ((coeff_start + p * CoeffStep) * C + l % C) % VecCoeff::size());
           },
-          [&y, data_start](unsigned, unsigned l, unsigned p) AIEM_LAMBDA {
+          [&y, data_start](unsigned l, unsigned p) AIEM_LAMBDA {
             return lane(y, ((data_start + l / C * StepY + p * StepX) * C + l % C) % VecData::size());
           });
     });
@@ -149,10 +149,10 @@ AIEM_INLINE model::plain_t<Acc> accumulate(const Acc &acc, const Coeff &coeff, u
   constexpr unsigned at_once = arch::is(arch::AIE_ML) ? 2 : 1;
   const auto &factors = model::plain(coeff);
   model::checked_index("accumulate: coefficient", start + Count - 1, Coeff::size());
-  return model::add_products<Count, 1, model::has_operation<Acc, Operation::Acc_Sub>, at_once>(
+  return model::add_products<Count, model::has_operation<Acc, Operation::Acc_Sub>, at_once>(
       model::plain(acc),
-      [&factors, start](unsigned, unsigned, unsigned k) AIEM_LAMBDA { return model::lane(factors, (start + k) % Coeff::size()); },
-      [first = data.data()](unsigned, unsigned l, unsigned k) AIEM_LAMBDA { return model::lane(first[k], l); });
+      [&factors, start](unsigned, unsigned k) AIEM_LAMBDA { return model::lane(factors, (start + k) % Coeff::size()); },
+      [first = data.data()](unsigned l, unsigned k) AIEM_LAMBDA { return model::lane(first[k], l); });
 }
 
 template <unsigned Lanes, AccumOrOp Acc, Vector Coeff, Vector Data, Vector... Rest> requires(is_same_vector_v<Data, Rest> && ...)
