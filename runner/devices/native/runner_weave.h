@@ -9,7 +9,7 @@
 #endif
 
 // Evaluates an expression before the statement that follows, and makes one statement of the two.
-#define RUNNER_FIRST(...) if ((__VA_ARGS__), 0) {} else
+#define RUNNER_FIRST(...) if ((__VA_ARGS__), 0) __builtin_unreachable(); else
 
 // ---- Loop iterations
 

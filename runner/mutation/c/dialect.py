@@ -1,7 +1,7 @@
 """The pre-pass that turns a kernel into plain C or C++ of the same length, for the parser."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -19,6 +19,7 @@ _ANNOTATION = re.compile(
 )
 _HINT_BEFORE_LOOP = re.compile(r"\b[A-Z_][A-Z0-9_]{2,}\b(?:\([^()\n]*\))?(?=\s+(?:for|while|do)\b)")
 _ONLY_QUALIFIERS = re.compile(r'(?:\s|\b(?:static|inline|__inline__|extern)\b|" +")*')
+_NEEDLESS_TEMPLATE = re.compile(r"(?<=[.>])template(?=\s+\w+\s*\()")
 _CALL = re.compile(r"\b([A-Za-z_]\w*)[ \t]*\(")
 
 
@@ -51,10 +52,23 @@ def blanked(code: str, spans: list[Span]) -> str:
     return splice(code, changes)
 
 
+def is_macro(name: str, bodies: Mapping[str, str]) -> bool:
+    return name in bodies or (name.isupper() and name.isidentifier() and len(name) > 1)
+
+
+def may_declare(statement: str, bodies: Mapping[str, str]) -> bool:
+    """Whether a statement is the call of a macro that may declare a variable."""
+    call = re.match(r"(\w+)\s*[(;]", statement)
+    if not call or not is_macro(call[1], bodies):
+        return False
+    return not re.match(r"(do|if|for)\b|[({]|[\w:]+\s*([(\[]|[-+*|^]?=)", bodies.get(call[1], ""))
+
+
 def plain(lexed: Lexed) -> Plain:
     code = blanked(lexed.mask, [(line.start, line.end) for line in lexed.directives])
     annotations = [*annotations_in(code), *_qualifier_macros(lexed, code)]
     code = blanked(code, annotations)
+    code = _NEEDLESS_TEMPLATE.sub(" " * len("template"), code)
     hints = [match.span() for match in _HINT_BEFORE_LOOP.finditer(code)]
     code = blanked(code, hints)
     hidden = list(_statement_macros(lexed, code))

@@ -131,8 +131,12 @@ class Early:
         tests = [(line.start, line.end) for line in source.directives if line.word in ("if", "elif")]
         for span in source.annotations + tests:
             self._shape_roots.update(NAME.findall(source.mask, *span))
-        for span in source.hidden:
-            self._variable_roots.update(NAME.findall(source.mask, *span))
+        for start, end in source.hidden:
+            makes_definitions = not source.directive_at(start) and not enclosing(
+                source.node_at(start, end), *FUNCTIONS
+            )
+            roots = self._shape_roots if makes_definitions else self._variable_roots
+            roots.update(NAME.findall(source.mask, start, end))
 
 
 def is_constexpr(source: Source, function: Node) -> bool:

@@ -73,7 +73,7 @@ def _in_macro(source: Source, early: Early, macro: Macro) -> Iterator[Proposal]:
 class _Walk:
     def __init__(self, source: Source, early: Early) -> None:
         self.source, self.early, self.names = source, early, names_of(source)
-        self._quoting = {macro.name for macro in source.macros if "#" in source.mask[slice(*macro.body)]}
+        self._quoting = {name for name, body in source.macro_bodies.items() if "#" in body}
 
     def proposals(self) -> Iterator[Proposal]:
         source = self.source

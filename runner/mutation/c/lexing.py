@@ -142,6 +142,10 @@ class Lexed:
         ]
 
     @cached_property
+    def macro_bodies(self) -> dict[str, str]:
+        return {macro.name: self.mask[slice(*macro.body)] for macro in self.macros}
+
+    @cached_property
     def _branches(self) -> list[tuple[Branch, ...]]:
         """Before the first directive, and after each."""
         states: list[tuple[Branch, ...]] = [()]

@@ -15,7 +15,8 @@ from runner.mutation.splicing import Change, insertion, splice
 
 _KEYWORD = re.compile(r"\b(?:(for|while)\s*\(|(do)\b|(goto)\s+[\w*])")
 _DECLARATION = re.compile(r"\s*[\w:]+(?:<.*>)?[\s*&]+[\w\s*&]*(?:=(?!=)|\{)")
-_NEVER = re.compile(r"\s*(?:0|false)\s*")
+_CONSTANT = re.compile(r"\s*(?:\d+|true|false)\s*")
+_ENDLESS = re.compile(r"\s*(?:1|true)\s*|[^;]*;\s*;[^;]*")
 _PROMISE = re.compile(
     r"\b(chess_loop_range|chess_loop_count|AIE_LOOP_RANGE|AIE_LOOP_M(?:IN|AX)_ITERATION_COUNT"
     r"|m(?:in|ax)_iteration_count|m(?:in|ax)_loop_count)\s*\("
@@ -40,7 +41,7 @@ def with_loop_checks(text: str, *, count: bool, promises: bool) -> str:
     loops = list(_loops(lexed))
     changes = list(_promise_checks(lexed, loops)) if promises else []
     if count:
-        changes += [tick for loop in loops if (tick := _tick(lexed.mask, loop))]
+        changes += [tick for loop in loops if (tick := _tick(lexed, loop))]
     return splice(text, changes)
 
 
@@ -57,15 +58,16 @@ def _in_macro_body(lexed: Lexed, start: int, end: int) -> bool:
     return any(macro.body[0] <= start and end <= macro.body[1] for macro in lexed.macros)
 
 
-def _tick(mask: str, loop: _Loop) -> Change | None:
-    condition = mask[loop.head : loop.body - 1]
+def _tick(lexed: Lexed, loop: _Loop) -> Change | None:
     if loop.keyword == "goto":
         return insertion(loop.start, "RUNNER_FIRST(RUNNER_TICK) ")
-    if loop.keyword == "do" or _NEVER.fullmatch(condition):
-        return None
-    # A `while` may be the end of a `do`, which has no body after it.
-    if loop.keyword == "while" and not _DECLARATION.match(condition):
-        return insertion(loop.head, "RUNNER_TICK, ")
+    # Such a `while` may be the end of a `do`, which takes no prefix.
+    following = after(lexed.mask, loop.body)
+    ends_macro = _macro_of(lexed, loop.start) != _macro_of(lexed, following)
+    if loop.keyword == "while" and (ends_macro or lexed.mask[following : following + 1] in (";", ")", "")):
+        condition = lexed.mask[loop.head : loop.body - 1]
+        is_left_alone = _CONSTANT.fullmatch(condition) or _DECLARATION.match(condition)
+        return None if is_left_alone else insertion(loop.head, "RUNNER_TICK, ")
     return insertion(loop.body, " RUNNER_FIRST(RUNNER_TICK) ")
 
 
@@ -87,6 +89,9 @@ def _promise_checks(lexed: Lexed, loops: list[_Loop]) -> Iterator[Change]:
             loop = by_start.get(following) or by_next.get(following)
         stated = "".join(_bounds(written))
         if not (loop and stated) or _macro_of(lexed, start) != _macro_of(lexed, loop.start):
+            continue
+        # A check would give such a loop an exit, and its function a path without a `return`.
+        if _ENDLESS.fullmatch(lexed.mask, loop.head, loop.body - 1) and "break" not in code[loop.body :]:
             continue
         opening, shutting = lexed.guard(start, seen_from=loop.start)
         renumber = f"#line {line_at(lexed, loop.start)}\n" if opening else ""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from runner.mutation import swaps
+from runner.mutation.c.dialect import may_declare
 from runner.mutation.c.names import Kind, Names
 from runner.mutation.c.source import FUNCTIONS, LOOPS, bare, enclosing, is_constexpr_if, parent_type, span_of
 from runner.mutation.edits import Span
@@ -157,6 +158,12 @@ def number(names: Names, node: Node) -> Iterator[Mutation]:
         if match := _DECIMAL.fullmatch(text):
             yield Mutation("constant", span_of(node), f"{float(match[1]) * 2 or 1.0!r}{match[2]}")
         return
+    if (
+        parent_type(node) in ("condition_clause", "parenthesized_expression")
+        and node.parent
+        and parent_type(node.parent) in LOOPS
+    ):
+        return
     if value == 0 and _is_null_pointer(names, node):
         return
     suffix = re.sub(r"^.*[^uUlLzZ]", "", text)
@@ -227,6 +234,8 @@ def statement(names: Names, node: Node) -> Iterator[Mutation]:
         ):
             return
     if node.type == "expression_statement" and node.children[0].type in ("cast_expression", "identifier"):
+        return
+    if may_declare(names.source.of(node), names.source.macro_bodies):
         return
     if not names.source.leading_annotations(node) or parent_type(node) in LOOPS:
         yield Mutation("drop-statement", span_of(node), ";")

@@ -26,13 +26,19 @@ def switch(
     off = f"runner_off({site})" if unit.in_constexpr_function else f"RUNNER_OFF({site})"
     left, right = _wrapping(unit, checked=True)
     line = source.line(unit.start)
-    texts = [f"{line_directive(line, path, edit)}{left}{text}{right}" for edit, text in variants]
+    begins_line = bool(source.directive_at(unit.start))  # As a pragma must.
+    texts = []
+    for edit, text in variants:
+        origin = line_directive(line, path, edit)
+        texts.append(f"{origin}{left}{origin * begins_line}{text}{right}")
     is_statement = unit.form in (Form.REST, Form.STATEMENT)
     choice = _choice(site, texts, 1, is_statement) + line_directive(source.line(unit.end), path)
     if is_statement:
-        # A pragma must begin its line.
-        fresh_line = line_directive(line, path) if source.directive_at(unit.start) else ""
-        return unit.start, f"{{ if ({off}) {{ {fresh_line}", f" }} else {choice}}}"
+        return (
+            unit.start,
+            f"{{ if ({off}) {{ {line_directive(line, path) * begins_line}",
+            f" }} else {choice}}}",
+        )
 
     start, opening = unit.start, f"({off} ? "
     left, right = _wrapping(unit, checked=False)

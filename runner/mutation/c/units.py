@@ -11,6 +11,7 @@ from enum import IntEnum
 
 from tree_sitter import Node
 
+from runner.mutation.c.dialect import is_macro, may_declare
 from runner.mutation.c.early import Early, is_constexpr
 from runner.mutation.c.lexing import CONDITIONAL, after, is_balanced, masked, top_level
 from runner.mutation.c.names import Kind, names_of
@@ -85,10 +86,15 @@ class Place:
 class Locator:
     def __init__(self, source: Source, early: Early, macros: Mapping[str, str]) -> None:
         self.source, self.early, self.macros = source, early, macros
-        self._labels = [(node.start_byte, -1) for node in source.nodes("labeled_statement")]
+        self._labels = [node.start_byte for node in source.nodes("labeled_statement")]
+        self._jumps = []
+        """Where each lands, and the start of the code from which it can come."""
+        for label in source.nodes("labeled_statement"):
+            body = (enclosing(label, *FUNCTIONS) or label).children[-1]
+            self._jumps.append((label.start_byte, body.start_byte + 1))
         for case in source.nodes("case_statement"):
             switch = enclosing(case, "switch_statement")
-            self._labels.append((case.start_byte, switch.start_byte if switch else -1))
+            self._jumps.append((case.start_byte, switch.start_byte if switch else -1))
         self._valued_returns = [node for node in source.nodes("return_statement") if node.named_children]
 
     def locate(self, change: Change, retypes: bool = False) -> Place:
@@ -109,7 +115,7 @@ class Locator:
                     unit.start <= change.start and change.end <= unit.end and self._fits(unit, node, change)
                 ):
                     continue
-                if reach is None and not self._has_label(site.start, change.end):
+                if reach is None and not self._is_jumped_into(site.start, change.end):
                     reach, probe = unit, site
                 if reach and self._can_copy(unit):
                     switch = unit
@@ -143,7 +149,7 @@ class Locator:
             case "parenthesized_expression":  # The last statement of a statement expression is its value.
                 return any(child.type == "compound_statement" for child in node.named_children)
             case "call_expression":
-                return self._is_macro(self.source.field(node, "function"))
+                return is_macro(self.source.field(node, "function"), self.macros)
             case "if_statement":
                 return is_constexpr_if(node) and holds(node.child_by_field_name("condition"), change.start)
         return node.type in _CONSTANT_CONTEXTS or (node.is_error and enclosing(node, *FUNCTIONS) is not None)
@@ -160,12 +166,9 @@ class Locator:
                     return True
         return bool(specifiers & {"constexpr", "static"}) or not enclosing(node, *FUNCTIONS)
 
-    def _is_macro(self, name: str) -> bool:
-        return name in self.macros or (name.isupper() and name.isidentifier() and len(name) > 1)
-
-    def _has_label(self, start: int, end: int) -> bool:
+    def _is_jumped_into(self, start: int, end: int) -> bool:
         """Whether a jump from outside can land in the span."""
-        return any(start <= label < end and origin < start for label, origin in self._labels)
+        return any(start <= label < end and origin < start for label, origin in self._jumps)
 
     def _can_copy(self, unit: Unit) -> bool:
         source = self.source
@@ -174,7 +177,8 @@ class Locator:
             and all(
                 line.word in (*CONDITIONAL, "pragma") for line in source.directives_in(unit.start, unit.end)
             )
-            and not self._has_label(unit.start, unit.end)
+            and not self._is_jumped_into(unit.start, unit.end)
+            and not any(unit.start <= label < unit.end for label in self._labels)
         )
 
     # Types
@@ -239,19 +243,16 @@ class Locator:
             site = make.statement(parent) if parent.type == "for_statement" else make.rest(node)
             if site and (value := self._value_unit(make, node, chain[:index], retypes)):
                 yield value, site
-        elif node.type in _STATEMENTS and parent.type not in FUNCTIONS and not self._may_declare(node):
+        elif (
+            node.type in _STATEMENTS
+            and parent.type not in FUNCTIONS
+            and not may_declare(self.source.of(node), self.macros)
+        ):
             is_whole_statement = parent.type != "switch_statement" and parent.type != "init_statement"
             if is_whole_statement and (whole := make.statement(node)):
                 yield whole, whole
         if parent.type == "case_statement" and (rest := make.rest(node)):
             yield rest, rest
-
-    def _may_declare(self, statement: Node) -> bool:
-        """A macro in the place of a statement can declare a variable."""
-        call = re.match(r"(\w+)\s*[(;]", self.source.of(statement))
-        if statement.type != "expression_statement" or not call or not self._is_macro(call[1]):
-            return False
-        return not re.match(r"do\b|[({]|[\w:]+\s*\(", self.macros.get(call[1], ""))
 
     def _value_unit(self, make: "_Maker", declaration: Node, inner: list[Node], retypes: bool) -> Unit | None:
         """The initialiser or the array element that holds the change, if it can be chosen at run time."""
@@ -409,7 +410,8 @@ def _header_form(node: Node, outer: list[Node]) -> Form | None:
     if parent.type == "for_statement":
         if node == parent.child_by_field_name("condition"):
             return Form.CONDITION
-        return Form.STEP if node == parent.child_by_field_name("update") else None
+        is_step = node in (parent.child_by_field_name("initializer"), parent.child_by_field_name("update"))
+        return Form.STEP if is_step else None
     if parent.type in ("condition_clause", "parenthesized_expression") and node == parent.named_children[-1]:
         return (
             Form.CONDITION if outer[1].type in ("if_statement", "while_statement", "do_statement") else None

@@ -1,7 +1,8 @@
 """Puts many edits into one build, each behind a switch or at least a reach probe."""
 
+import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from runner.mutation.c.blame import Extent
 from runner.mutation.c.copies import Definition, Definitions, Dependents
 from runner.mutation.c.early import Early
 from runner.mutation.c.numbering import line_directive
-from runner.mutation.c.source import Source, parsed
+from runner.mutation.c.source import FUNCTIONS, Source, enclosing, parsed
 from runner.mutation.c.units import Form, Locator, Place, Unit
 from runner.mutation.edits import Edit
 from runner.mutation.languages import Placement
@@ -47,9 +48,7 @@ class Weaver:
         self._sources = {path: parsed(text, path.suffix == ".c") for path, text in texts.items()}
         early = Early(self._sources.values())
         macros = {
-            macro.name: source.mask[slice(*macro.body)]
-            for source in self._sources.values()
-            for macro in source.macros
+            name: body for source in self._sources.values() for name, body in source.macro_bodies.items()
         }
         self._locators = {path: Locator(source, early, macros) for path, source in self._sources.items()}
         self._definitions = Definitions(self._locators)
@@ -72,7 +71,7 @@ class Weaver:
         copies: list[tuple[Definition, str]] = []
         if not all(part.place.switch for part in parts):
             renamed = self._through_copies(index, parts)
-            if renamed is None:
+            if renamed is None or (reached and not renamed[0]):
                 switched = False
             else:
                 parts, copies = renamed
@@ -208,7 +207,17 @@ class Weaver:
             site.variants.append((index, text))
             switches.append((site.number, len(site.variants)))
             self.extents.append(Extent(index, where, source.line(unit.start), source.line(unit.end)))
+        self.extents += self._function_ends(index, parts)
         return switches or [(self._nowhere(path).number, 1)]
+
+    def _function_ends(self, index: int, parts: list[_Part]) -> Iterator[Extent]:
+        """A variant that loses a `return` is reported at the end of its function."""
+        for part in parts:
+            source, (start, end, _) = self._sources[part.path], part.change
+            if re.search(r"\b(return|true)\b|\(\s*1\s*\)", source.code[max(0, start - 6) : end + 6]):
+                function = enclosing(source.node_at(start, end), *FUNCTIONS)
+                for offset in function.byte_range if function else ():
+                    yield Extent(index, part.path, source.line(offset), source.line(offset))
 
     def _variants(self, parts: list[_Part]) -> dict[tuple[Path, Unit], str]:
         """One for each outermost unit: a variant holds no switches, so it takes all the changes inside it."""
