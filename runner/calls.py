@@ -1,6 +1,6 @@
 """What a case asks of a device, and what the device answers. Plain bytes, shared by both sides."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from runner.faults import Fault
@@ -55,9 +55,16 @@ class Observation:
     outputs: tuple[bytes, ...]
     faults: tuple[Fault, ...] = ()
     what_ifs: tuple[WhatIf, ...] = ()  # only those whose output differs
-    loops: int = field(default=0, compare=False)  # counted loop iterations under one fill
-    seconds: float = field(default=0.0, compare=False)
-    reached: bytes = field(
-        default=b"", compare=False
-    )  # when recorded, a byte per woven site: nonzero if it ran
-    printed: str = field(default="", compare=False)  # the start of what the kernel printed
+    loops: int = 0  # counted loop iterations under one fill
+    seconds: float = 0.0  # of one fill, when reach is recorded
+    reached: bytes = b""  # when recorded, a byte per woven site: nonzero if it ran
+    printed: str = ""  # the start of what the kernel printed
+
+    def behaves_like(self, other: "Observation") -> bool:
+        """Messages and source lines may differ between builds of the same code."""
+        if self.outputs != other.outputs:
+            return False
+        return not (self.faults or self.what_ifs or other.faults or other.what_ifs) or (
+            [fault.code for fault in self.faults] == [fault.code for fault in other.faults]
+            and [data for _, data in self.what_ifs] == [data for _, data in other.what_ifs]
+        )

@@ -21,7 +21,9 @@ FaultCode = Literal[
 ]
 
 # The model reports these and goes on as silicon would, so the output can still be right.
-DIAGNOSTICS = frozenset({"misaligned", "shift-range", "accumulator-wrap", "trip-count", "memory-budget"})
+DIAGNOSTICS = frozenset(
+    {"misaligned", "shift-range", "accumulator-wrap", "trip-count", "memory-budget", "entry-mode"}
+)
 # These end a call and leave no output, so no plan can allow them.
 FATAL = frozenset({"crash", "timeout", "out-of-bounds"})
 

@@ -71,6 +71,7 @@ class Result:
     expect: str | None = None
 
     # Cases, probes and widths
+    compared: int | None = None  # elements
     picture: Picture | None = None
     max_ulp: int | None = None
     nan_matches: int | None = None
@@ -101,6 +102,7 @@ class Gate:
     order: tuple[int, ...]
     threshold: float = 0
     special: bool = False  # the set asked for values that are not finite
+    may_fail: bool = False  # the set states an expected failure
     ok: bool | None = None  # None until judged
     value: float | None = None  # the count or the score
     message: str = ""

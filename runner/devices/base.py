@@ -102,6 +102,10 @@ class Device(ABC):
     def can_build(self) -> bool:
         return self.missing is None
 
+    def reads(self, path: Path) -> bool:
+        """Whether the file is in this device's language. A header may have any suffix."""
+        return (path.suffix == ".wgsl") == (".wgsl" in self.suffixes)
+
     def prepare(self, cache: Cache) -> None:  # noqa: B027
         """Build ahead whatever every session needs, while the kernel compiles elsewhere."""
 

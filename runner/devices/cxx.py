@@ -94,7 +94,7 @@ def write_sources(build: Build, folder: Path) -> None:
 
 
 def source_flags(build: Build) -> list[str]:
-    """The include folders, defines and flags of the plan. The real folders come last, for computed includes."""
+    """The plan's include folders, defines and flags. The real folders come last, for computed includes."""
     return [
         *(f"-I{mirrored(directory)}" for directory in build.include),
         *(f"-I{directory}" for directory in build.include),

@@ -69,7 +69,7 @@ class Arg(Table):
     blocks: list[Expression] | None = None
     """A block's size along each axis. Memory holds whole blocks; the reference sees the plain shape."""
     order: list[int] | None = None
-    """The order of the axes in memory, slowest first. With `blocks` and n axes, n + i is axis i in a block."""
+    """The axes' order in memory, slowest first. With `blocks` and n axes, n + i is axis i in a block."""
     valid: list[Extent] | None = None
     """The region of an output that is compared: for each axis a length, or [start, stop]."""
     outside: Literal["kept", "ignored"] = "kept"

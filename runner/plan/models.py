@@ -66,7 +66,7 @@ class Mutation(Table):
     generate: list[Text] = []
     """The modules to mutate automatically."""
     min_score: Annotated[float, Field(ge=0, le=100)] = 100.0
-    """The least percentage of generated mutants killed, of those killed, survived or uncovered, per device."""
+    """The least score on each device: generated mutants killed, per 100 killed, survived or uncovered."""
     excuse: list[Excuse] = []
     """Generated mutants that are left out of the score, each with its reason."""
     every_case: Literal["none", "declared", "all"] = "none"

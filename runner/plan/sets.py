@@ -1,5 +1,6 @@
 """The keys that describe cases: corpus sets, probes and widths."""
 
+import math
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -82,7 +83,7 @@ class Step(Table):
     """How many times to call it."""
 
 
-def _step(value: Any) -> Any:
+def step_from_name(value: Any) -> Any:
     return {"entry": value} if isinstance(value, str) else value
 
 
@@ -117,7 +118,7 @@ class CaseSet(Row):
     """The entry to call."""
     calls: (
         Annotated[
-            list[Annotated[Step, BeforeValidator(_step, json_schema_input_type=Step | str)]],
+            list[Annotated[Step, BeforeValidator(step_from_name, json_schema_input_type=Step | str)]],
             Field(min_length=1),
         ]
         | None
@@ -143,6 +144,11 @@ class CaseSet(Row):
     """Outputs that are not compared bit for bit."""
     files: Annotated[list[Files], Field(min_length=1)] | None = None
     """In place of a sweep: globs of vector files."""
+
+    @property
+    def asks_for_special(self) -> bool:
+        stated = [value for source in self.inputs.values() for value in source.values or ()]
+        return self.special or any(isinstance(value, float) and not math.isfinite(value) for value in stated)
 
     @property
     def steps(self) -> list[Step]:

@@ -53,7 +53,7 @@ class Packer:
 
     def call(self, call: Call, stack_limit: int) -> bytes:
         words = [0, int(call.timeout * 1e6) + 1, len(call.buffers), len(call.invocations), stack_limit]
-        data = []
+        data: list[bytes] = []
         for buffer in call.buffers:
             words += (_ROLES[buffer.role], buffer.size, buffer.overread)
             if buffer.data is not None:

@@ -56,7 +56,7 @@ static long slot_of(const void *address) {
   return slot < RUNNER_SLOTS && runner_now.slots[slot].begin ? slot : -1;
 }
 
-void runner_fault(int code, const char *format, ...) {
+RUNNER_HOOK void runner_fault(int code, const char *format, ...) {
   if (!findings || findings->has(code)) return;
   char text[sizeof(Fault::text)];
   va_list args;
@@ -66,7 +66,7 @@ void runner_fault(int code, const char *format, ...) {
   record(code, text);
 }
 
-void runner_note_inherited(int mode) {
+RUNNER_HOOK void runner_note_inherited(int mode) {
   runner_now.inherited[mode] = 0;
   Findings *of_run = findings;
   findings = &mode_reads[mode];
@@ -74,7 +74,7 @@ void runner_note_inherited(int mode) {
   findings = of_run;
 }
 
-void runner_note_approximate(const char *operation) {
+RUNNER_HOOK void runner_note_approximate(const char *operation) {
   runner_now.approximated = 1;
   runner_fault(RUNNER_APPROXIMATE, "%s", operation);
 }
@@ -85,7 +85,7 @@ static struct {
   int count, changed, usual, other;
 } tracing;
 
-int runner_trace_poison() {
+RUNNER_HOOK int runner_trace_poison() {
   void *place = __builtin_return_address(0);
   int index = 0;
   while (index < tracing.count && tracing.places[index] != place) index++;
@@ -95,7 +95,7 @@ int runner_trace_poison() {
   return tracing.other;
 }
 
-void *runner_bad_access(const void *address, unsigned long bytes, unsigned long align, int write) {
+RUNNER_HOOK void *runner_bad_access(const void *address, unsigned long bytes, unsigned long align, int write) {
   long slot = slot_of(address), offset = runner_core_address(address), excess = offset & (align - 1);
   if (excess)
     runner_fault(RUNNER_MISALIGNED, "a %lu-byte %s is %ld bytes past a %lu-byte boundary; the chip drops them",
@@ -106,7 +106,7 @@ void *runner_bad_access(const void *address, unsigned long bytes, unsigned long 
   return (char *)address - excess;
 }
 
-void runner_hang() { end_run(RUNNER_TIMEOUT, "it looped far more often than the original does"); }
+RUNNER_HOOK void runner_hang() { end_run(RUNNER_TIMEOUT, "it looped far more often than the original does"); }
 
 static void on_signal(int number, siginfo_t *info, void *) {
   if (!findings) _Exit(128 + number);

@@ -1,0 +1,108 @@
+"""Vector files of kind `entry`: calls with their inputs and expected outputs."""
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BeforeValidator, Field, ValidationError
+
+from runner.cases.arrays import Array, Misfit, bits_of, fit, is_float, numpy_dtype, shaped
+from runner.cases.entry_case import EntryCase, entry_case
+from runner.cases.frames import BindError, Parameters, bind
+from runner.errors import PlanError, suggest
+from runner.graph.model import first_problem
+from runner.graph.vector import read_json
+from runner.plan.fields import Parameter, Table, Text
+from runner.plan.layers import shown
+from runner.plan.models import Plan
+from runner.plan.sets import CaseSet, Step, step_from_name
+
+
+class VectorCase(Table):
+    name: Text
+    calls: Annotated[list[Annotated[Step, BeforeValidator(step_from_name)]], Field(min_length=1)]
+    parameters: dict[str, Parameter] = Field(default_factory=dict)
+    # Nested or flat lists in plain order. A float is a number, or its bits as a string like "0x3f80".
+    inputs: dict[str, list[Any]] = Field(default_factory=dict)
+    expected: dict[str, list[Any]]
+
+
+class EntryVectors(Table):
+    format: Literal[1]
+    kind: Literal["entry"]
+    note: str = ""
+    cases: Annotated[list[VectorCase], Field(min_length=1)]
+
+
+@lru_cache(maxsize=4)
+def load_entry_vectors(path: Path) -> EntryVectors | None:
+    """None for a vector file of another kind."""
+    data = read_json(path)
+    if not isinstance(data, dict) or data.get("kind") != "entry":
+        return None
+    try:
+        return EntryVectors.model_validate(data)
+    except ValidationError as error:
+        raise first_problem(error, shown(path)) from None
+
+
+def vector_case(path: Path, stated: VectorCase, plan: Plan, row: CaseSet, defines: Parameters) -> EntryCase:
+    place = f"{shown(path)}: case {stated.name!r}"
+    for step in stated.calls:
+        if step.entry not in plan.entry:
+            raise PlanError(
+                place, f"{step.entry!r} is not an entry of the plan", suggest(step.entry, plan.entry)
+            )
+    try:
+        frame = bind(plan.entry, stated.calls, {**stated.parameters, **defines})
+        slots = {slot.name: slot for slot in frame.slots}
+        needed = [slot.name for slot in frame.slots if slot.is_input]
+        if set(stated.inputs) != set(needed):
+            raise Misfit(f"the inputs {sorted(stated.inputs)} where {sorted(needed)} are needed")
+        inputs = {n: shaped(decode(stated.inputs[n], slots[n].dtype), slots[n].shape) for n in needed}
+        expected = {n: decode(v, slots[n].dtype) if n in slots else v for n, v in stated.expected.items()}
+        return entry_case(frame, frame.call(inputs, row.timeout), expected, row)
+    except BindError as error:
+        raise PlanError(place, error.found, error.remedy) from None
+    except Misfit as error:
+        raise PlanError(place, f"it has {error}", "Make the vector suit the plan's entry.") from None
+
+
+def decode(values: list[Any], dtype: str) -> Array:
+    items = np.array(values, dtype=object)
+    flat = items.ravel().tolist()
+    if not is_float(dtype):
+        if wrong := [item for item in flat if not isinstance(item, int)]:
+            raise Misfit(f"{wrong[0]!r:.40}, which is not an integer")
+        return fit(items, dtype)
+    array = fit([0.0 if isinstance(item, str) else item for item in flat], dtype)
+    for index, item in enumerate(flat):
+        if isinstance(item, str):
+            if (
+                len(item) != 2 + 2 * array.itemsize
+                or item[:2] != "0x"
+                or item[2:].strip("0123456789abcdefABCDEF")
+            ):
+                raise Misfit(
+                    f"{item!r:.40}, which is not 0x and the {2 * array.itemsize} hex digits of a {dtype}"
+                )
+            bits_of(array)[index] = int(item, 16)
+    return array.reshape(items.shape).astype(numpy_dtype(dtype), copy=False)
+
+
+def encode(array: Array) -> list[Any]:
+    """Floats are written as their bits, which JSON's numbers cannot always carry."""
+    if array.dtype.kind in "iub":
+        return list(array.tolist())
+    words = [f"{word:#0{2 + 2 * array.itemsize}x}" for word in bits_of(np.ascontiguousarray(array)).flat]
+    return list(np.array(words, dtype=object).reshape(array.shape).tolist())
+
+
+def write_entry_vectors(path: Path, cases: Sequence[VectorCase], header: Mapping[str, object]) -> None:
+    """One case a line, so that the file diffs well."""
+    top = json.dumps({"format": 1, "kind": "entry", **header})
+    lines = [json.dumps(case.model_dump(exclude_defaults=True)) for case in cases]
+    path.write_text(top[:-1] + ', "cases": [\n' + ",\n".join(lines) + "\n]}\n", encoding="utf-8")

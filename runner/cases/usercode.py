@@ -1,0 +1,178 @@
+"""Loads and calls a plan's Python: references, generators, tables and drivers. Only workers do."""
+
+import inspect
+import signal
+import sys
+import traceback
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from runner.cache import digest
+from runner.errors import CannotJudge, PlanError, suggest
+from runner.plan.fields import PythonName
+from runner.plan.layers import shown
+
+IMPORT_SECONDS = 60
+# A short `timeout` is meant for the kernel, and must not fail a reference on a busy machine.
+LEAST_SECONDS = 5
+
+SearchPath = tuple[Path, ...]
+
+_OURS = Path(__file__).parents[1]
+
+
+class _TooSlow(BaseException):
+    """Not an Exception, so that the user's code does not catch it."""
+
+
+class _Imports:
+    """Two plans may each have a `helpers.py`, so each search path keeps its own modules."""
+
+    def __init__(self) -> None:
+        self.active: SearchPath = ()
+        self.shelved: dict[SearchPath, dict[str, ModuleType]] = {}
+        self.original: list[str] | None = None
+
+    def activate(self, folders: SearchPath) -> None:
+        if folders == self.active:
+            return
+        self.original = self.original or list(sys.path)
+        theirs = {str(folder) for folder in self.active} | set(sys.path).difference(self.original)
+        tops = {name for name, module in list(sys.modules.items()) if _found_in(module) in theirs}
+        names = [name for name in sys.modules if name.partition(".")[0] in tops - {"runner"}]
+        self.shelved[self.active] = {name: sys.modules.pop(name) for name in names}
+        sys.modules.update(self.shelved.pop(folders, {}))
+        # After the standard library, which a user's `select.py` must not hide from us.
+        at = next((i for i, entry in enumerate(self.original) if entry.endswith("-packages")), len(sys.path))
+        sys.path[:] = [*self.original[:at], *map(str, folders), *self.original[at:]]
+        self.active = folders
+
+
+def _found_in(module: ModuleType) -> str | None:
+    spec = getattr(module, "__dict__", {}).get("__spec__")
+    if spec is None or "." in spec.name:
+        return None
+    location = next(iter(spec.submodule_search_locations or ()), spec.origin)
+    return location.rpartition("/")[0] if location else None
+
+
+_imports = _Imports()
+
+
+@cache
+def _module(file: Path, folders: SearchPath) -> ModuleType:
+    module = ModuleType(f"runner_user_{digest(file, folders)[:12]}")
+    module.__file__ = str(file)
+    sys.modules[module.__name__] = module
+    sys.dont_write_bytecode = True  # The user's folders are never written.
+    with guarded(file.name, IMPORT_SECONDS):
+        exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), module.__dict__)
+    return module
+
+
+def load(name: PythonName, python_path: Sequence[Path]) -> Any:
+    folders = (name.file.parent, *python_path)
+    _imports.activate(folders)
+    try:
+        members = vars(_module(name.file, folders))
+    except CannotJudge as error:
+        raise PlanError(shown(name.file), f"importing {error}", "Make the file importable.") from None
+    if name.name not in members:
+        known = [member for member in members if not member.startswith("_")]
+        raise PlanError(shown(name.file), f"it defines no {name.name!r}", suggest(name.name, known))
+    return members[name.name]
+
+
+class Function:
+    """A user's function, called with those of the offered values that it names."""
+
+    def __init__(self, name: PythonName, python_path: Sequence[Path]) -> None:
+        self.name, self._label = name, str(name)
+        self._folders = (name.file.parent, *python_path)
+        self._function: Callable[..., Any] = load(name, python_path)
+        try:
+            parameters = inspect.signature(self._function).parameters.values()
+        except (TypeError, ValueError):
+            found = f"{name.name!r} is not a function with named parameters"
+            raise PlanError(shown(name.file), found, "Define it with `def`.") from None
+        named = [p for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)]
+        self._takes_all = any(p.kind == p.VAR_KEYWORD for p in parameters)
+        self._names = [p.name for p in named]
+        self._needed = [p.name for p in named if p.default is p.empty]
+
+    def lacks(self, offered: Collection[str]) -> str | None:
+        return next((name for name in self._needed if name not in offered), None)
+
+    def __call__(self, offered: Mapping[str, Any], seconds: float) -> Any:
+        given = (
+            offered if self._takes_all else {name: offered[name] for name in self._names if name in offered}
+        )
+        _imports.activate(self._folders)
+        with guarded(self._label, seconds):
+            return self._function(**given)
+
+
+def _on_alarm(*_: object) -> None:
+    raise _TooSlow
+
+
+@cache
+def _catch_alarms() -> None:
+    signal.signal(signal.SIGALRM, _on_alarm)
+
+
+def _set_timers(seconds: float) -> float:
+    # Code that is stuck in C never runs a Python handler. The CPU timer then ends the whole worker.
+    signal.setitimer(signal.ITIMER_PROF, seconds and 2 * seconds + 1)
+    return signal.setitimer(signal.ITIMER_REAL, seconds)[0]
+
+
+@contextmanager
+def guarded(label: str, seconds: float) -> Iterator[None]:
+    """Whatever the user's code raises, or a hang, becomes CannotJudge."""
+    seconds = max(seconds, LEAST_SECONDS)
+    _catch_alarms()
+    try:
+        try:
+            _set_timers(seconds)
+            yield
+        finally:
+            _set_timers(0)
+    except _TooSlow:
+        raise CannotJudge(
+            f"{label} did not return in {seconds:g} s; raise `timeout` if it needs longer"
+        ) from None
+    except CannotJudge:
+        raise
+    except (Exception, SystemExit, KeyboardInterrupt) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        theirs = [f for f in frames if Path(f.filename).is_relative_to(_imports.active[0])]
+        theirs = [
+            f for f in theirs if not Path(f.filename).is_relative_to(_OURS) and "-packages" not in f.filename
+        ]
+        where = f" at {shown(theirs[-1].filename)}:{theirs[-1].lineno}" if theirs else ""
+        raise CannotJudge(f"{label} raised {type(error).__name__}{where}: {error}") from error
+
+
+@contextmanager
+def unguarded() -> Iterator[None]:
+    """Stops the clock of the enclosing `guarded`, while a device works on the user's behalf."""
+    left = _set_timers(0)
+    try:
+        yield
+    finally:
+        _set_timers(left)
+
+
+@cache
+def code_digest(name: PythonName, python_path: SearchPath) -> str:
+    """Of the Python that the object's file could import from its search path."""
+    files = set()
+    for folder in (name.file.parent, *python_path):
+        files |= set(folder.glob("*.py"))
+        files |= {file for package in folder.glob("*/__init__.py") for file in package.parent.rglob("*.py")}
+    return digest(name.name, *(file.read_bytes() for file in sorted(files)))

@@ -1,0 +1,21 @@
+"""What happened in one case, before any expectation is applied."""
+
+from dataclasses import dataclass, field
+
+from runner.faults import Fault
+from runner.results import Picture, Spread
+
+
+@dataclass(slots=True)
+class Verdict:
+    faults: list[Fault] = field(default_factory=list)
+    compared: int = 0  # elements
+    unjudged: str | None = None  # why it cannot be said whether the kernel is right
+    skipped: str | None = None  # why it was not run, as the plan allows
+    wrong_case: str | None = None  # what is wrong with the case itself, whatever the kernel does
+    printed: str = ""
+    picture: Picture | None = None
+    max_ulp: int | None = None
+    nan_matches: int | None = None
+    calls: dict[str, int] | None = None
+    spreads: dict[str, Spread] | None = None

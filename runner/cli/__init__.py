@@ -1,0 +1,66 @@
+"""The `runner` command. Each subcommand imports what it needs, so that the others start quickly."""
+
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from runner.errors import CannotJudge, PlanError
+
+# Command name to module; each defines `command`.
+_COMMANDS = {"run": "run", "check": "check", "devices": "devices"}
+
+
+class _Commands(click.Group):
+    """`runner PLAN` is `runner run PLAN`."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        command: click.Command = import_module(f"runner.cli.{_COMMANDS[cmd_name]}").command
+        return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if args and args[0] not in (*_COMMANDS, "--help", "-h", "--version"):
+            args = ["run", *args]
+        return super().parse_args(ctx, args)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="kernel-plan-runner")
+def _runner() -> None:
+    """Proves that a kernel is exact, and that its tests can fail.
+
+    `runner PLAN...` runs plans; see `runner run --help` for its options.
+
+    \b
+    Exit status:
+      0    every expectation held, and something ran
+      1    an expectation failed
+      2    bad plan or usage
+      3    could not judge
+      130  interrupted
+    """
+
+
+def main() -> NoReturn:
+    # The workers fill the cores already, and a BLAS thread pool is slow to start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        code = _runner.main(prog_name="runner", standalone_mode=False) or 0
+    except click.ClickException as error:
+        error.show()
+        code = 2
+    except (PlanError, CannotJudge) as error:
+        click.echo(f"error: {error}", err=True)
+        code = 2 if isinstance(error, PlanError) else 3
+    except (click.Abort, KeyboardInterrupt):
+        code = 130
+    sys.exit(code)

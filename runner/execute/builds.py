@@ -1,0 +1,131 @@
+"""The three builds of a kernel: as written, with every mutant woven in, and with one mutant alone."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from runner.cache import digest
+from runner.devices.base import Artifact, Build, Device, ProgramTooLarge
+from runner.errors import BuildError
+from runner.execute.worker import Worker
+from runner.mutation.edits import Edit, apply
+from runner.mutation.languages import Checks, Language, Placement, Woven, language_of
+from runner.plan.models import Plan
+from runner.steps.schedule import Schedule
+
+# Each failed woven build drops the mutants that the compiler blames, which can uncover others.
+_WEAVING_ATTEMPTS = 12
+
+
+@dataclass(frozen=True)
+class WovenBuild:
+    artifact: Artifact
+    placements: dict[int, Placement]  # by mutant index
+
+
+def build_of(plan: Plan, schedule: Schedule, variant: int, device: Device) -> Build:
+    """The sources in the device's language, and the entries that its steps call."""
+    units = tuple(unit for unit in schedule.units if unit.suffix in device.suffixes)
+    runs = [run for run in schedule.runs if run.variant == variant and run.is_for(device.name)]
+    called = {entry for run in runs for entry in run.entries}
+    defines = schedule.variants[variant].defines
+    return Build(
+        sources={path: text for path, text in schedule.sources.items() if device.reads(path)},
+        units=units,
+        include=tuple(plan.kernel.include),
+        defines={
+            name: str(int(value) if isinstance(value, bool) else value) for name, value in defines.items()
+        },
+        flags=tuple(plan.kernel.flags),
+        features=tuple(plan.kernel.features),
+        signatures=tuple(s for s in schedule.variants[variant].signatures if s.entry in called),
+    )
+
+
+def _language(build: Build) -> Language:
+    # Headers are read as C only where no unit is C++.
+    return language_of(min(build.units, key=lambda unit: unit.suffix == ".c"))
+
+
+def _checks(device: Device, build: Build) -> Checks:
+    return Checks(count_loops=build.for_mutants, promises=device.checks_core, stack=device.checks_core)
+
+
+def _with_checks(device: Device, build: Build) -> Build:
+    if (checks := _checks(device, build)) == Checks():
+        return build
+    return replace(build, sources=_language(build).weave(build.sources, [], checks=checks).sources)
+
+
+def prepare(worker: Worker, device: Device) -> None:
+    device.prepare(worker.cache)
+
+
+def build_baseline(worker: Worker, device: Device, build: Build) -> Artifact:
+    return device.build(_with_checks(device, build), worker.cache)
+
+
+def check_loads(worker: Worker, device: Device, artifact: Artifact) -> None:
+    """A missing entry is then one error, and not one for each case."""
+    worker.session(device, artifact)
+
+
+def build_isolated(worker: Worker, device: Device, build: Build, edit: Edit) -> Artifact:
+    sources = {**build.sources, edit.path: apply(build.sources[edit.path], edit)}
+    return device.build(_with_checks(device, replace(build, sources=sources, for_mutants=True)), worker.cache)
+
+
+def is_dead_text(worker: Worker, device: Device, build: Build, edit: Edit) -> bool:
+    """Whether the compiler never reads the edited place: then it accepts even nonsense there."""
+    text = build.sources[edit.path]
+
+    def first_change(start: int, end: int) -> int:
+        pairs = zip(text[start:end], edit.replacement, strict=False)
+        return start + next((n for n, (old, new) in enumerate(pairs) if old != new), 0)
+
+    places = [first_change(*span) for span in edit.spans]
+    try:
+        build_isolated(worker, device, build, Edit(edit.path, tuple((at, at) for at in places), " @ ] @ "))
+    except BuildError:
+        return False
+    return True
+
+
+def build_woven(
+    worker: Worker, device: Device, build: Build, edits: dict[int, Edit], switched: bool
+) -> list[WovenBuild]:
+    """Usually one build. A mutant that cannot be woven gets no switch, and at worst no sites either."""
+    build = replace(build, for_mutants=True)
+    language, listed = _language(build), list(edits.values())
+
+    def weave(chosen: Sequence[Edit], unswitched: Collection[int]) -> Woven:
+        checks = _checks(device, build)
+        return language.weave(build.sources, chosen, switched=switched, checks=checks, unswitched=unswitched)
+
+    def built(woven: Woven) -> Artifact:
+        artifact = device.build(replace(build, sources=woven.sources, sites=woven.sites), worker.cache)
+        if device.reuses_verdicts:  # Only loading shows a call to a function that nothing defines.
+            check_loads(worker, device, artifact)
+        return artifact
+
+    # Only a hint, which saves a rerun the failed attempts.
+    hint_key = digest("unswitched", device.name, build, listed)
+    unswitched = set(worker.cache.records(hint_key).get("indices", ()))
+    for attempts_left in reversed(range(_WEAVING_ATTEMPTS)):
+        woven = weave(listed, unswitched)
+        try:
+            return [WovenBuild(built(woven), dict(zip(edits, woven.placements, strict=True)))]
+        except ProgramTooLarge:
+            if len(edits) > 1:
+                items = list(edits.items())
+                halves = (items[: len(items) // 2], items[len(items) // 2 :])
+                return [
+                    w for half in halves for w in build_woven(worker, device, build, dict(half), switched)
+                ]
+            blamed = set()
+        except BuildError as error:
+            blamed = language.blame(woven, error.log) - unswitched
+        if not switched or len(unswitched) == len(listed):
+            break
+        unswitched |= blamed if blamed and attempts_left > 1 else set(range(len(listed)))
+        worker.cache.remember(hint_key, "indices", sorted(unswitched))
+    return [WovenBuild(built(weave([], ())), dict.fromkeys(edits, Placement()))]

@@ -1,0 +1,138 @@
+"""Runs the recorded calls on a woven build with every switch off, to learn which calls reach which edit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from runner.cache import digest
+from runner.calls import Call, Observation
+from runner.cases.arrays import Array
+from runner.cases.entry_case import EntryCase
+from runner.devices.base import Trial
+from runner.errors import CannotJudge
+from runner.execute.baseline import Record, Records, Target
+from runner.execute.worker import Worker
+from runner.faults import Fault
+from runner.plan.models import Plan
+
+# Woven code is built for a quick compile, and runs slower than the baseline that `timeout` is for.
+_WOVEN_SLOWDOWN = 20
+# A right mutant that falls to a scalar tail loops 64 times as often as the original.
+_LOOP_FACTOR, _LOOP_FLOOR = 160, 1 << 17
+_CLOCK_FACTOR = 200
+
+
+class Reached(NamedTuple):
+    """One recorded case. Each array has a row for each of its calls."""
+
+    records: Records
+    position: int
+    rows: tuple[str, str]  # its row, and the set that made it
+    digest: bytes
+    cost: int
+    loops: list[int]
+    seconds: list[float]
+    sites: bytes  # a bit for each site
+
+
+def record_reach(worker: Worker, target: Target, records: Records) -> list[Reached]:
+    plan, session, listed = worker.plans[target.plan].plan, target.session(worker), worker.fetch(records)
+    calls = [
+        call._replace(timeout=call.timeout * _WOVEN_SLOWDOWN) for record in listed for call in record.calls
+    ]
+    observations = iter(session.run(calls, Trial(record=True, for_mutant=True)) if calls else ())
+    reached = []
+    for position, record in enumerate(listed):
+        seen = [observation for _, observation in zip(record.calls, observations, strict=False)]
+        if not repeats(record, seen):
+            raise CannotJudge(
+                f"with no mutant switched on, the woven build does not repeat {record.name}. The kernel "
+                "depends on something besides its inputs, or on undefined behaviour"
+            )
+        bits = np.frombuffer(b"".join([observation.reached for observation in seen]), np.uint8)
+        sites = np.packbits(bits.reshape(len(seen), target.artifact.sites), axis=1).tobytes()
+        loops = [observation.loops for observation in seen]
+        cost = sum(loops) + sum([buffer.size // 16 + 8 for call in record.calls for buffer in call.buffers])
+        key = _digest_of(record, plan) if target.device.reuses_verdicts else b""
+        seconds = [observation.seconds for observation in seen]
+        reached.append(
+            Reached(records, position, (record.row, record.source), key, cost, loops, seconds, sites)
+        )
+    return reached
+
+
+def repeats(record: Record, seen: Sequence[Observation]) -> bool:
+    """Whether the record's calls, run again without a mutant, still pass."""
+    if len(seen) < len(record.calls):
+        return False
+    # Hardware may differ from run to run within a tolerance.
+    same = all(map(Observation.behaves_like, seen, record.observations))
+    return same or (isinstance(record.case, EntryCase) and not faults_of(record, seen[0]))
+
+
+def faults_of(record: Record, observation: Observation) -> list[Fault]:
+    assert isinstance(record.case, EntryCase)
+    return [
+        fault
+        for fault in record.case.judge(observation, detailed=False).faults
+        if fault.code not in record.allow
+    ]
+
+
+def _digest_of(record: Record, plan: Plan) -> bytes:
+    case = record.case.digest() if isinstance(record.case, EntryCase) else record.case.digest(plan)
+    parts = [part for call in record.calls for part in _parts_of(call)]
+    return bytes.fromhex(digest(record.name, record.row, sorted(record.allow), case, *parts))
+
+
+def _parts_of(call: Call) -> list[object]:
+    described = [(b.name, b.role, b.size, b.overread) for b in call.buffers]
+    return [(described, call[1:]), *(buffer.data for buffer in call.buffers if buffer.data)]
+
+
+@dataclass(frozen=True)
+class Reach:
+    """Every recorded call of one build, with the cheapest case first."""
+
+    cases: list[tuple[Records, int]]
+    rows: list[tuple[str, str]]
+    row_of_case: Array
+    digests: Array  # by case
+    case_of_call: Array
+    place_of_call: Array  # within its case
+    loop_limits: Array
+    clock_limits: Array
+    sites: Array  # site // 8 by call
+
+    @staticmethod
+    def of(reached: Sequence[Reached]) -> "Reach":
+        ordered = sorted(reached, key=lambda case: case.cost)
+        rows = {names: index for index, names in enumerate(dict.fromkeys(case.rows for case in ordered))}
+        counts = [len(case.loops) for case in ordered]
+        sites = np.frombuffer(b"".join(case.sites for case in ordered), np.uint8)
+        return Reach(
+            cases=[(case.records, case.position) for case in ordered],
+            rows=list(rows),
+            row_of_case=np.array([rows[case.rows] for case in ordered], np.int32),
+            digests=np.array([case.digest for case in ordered], "S16"),
+            case_of_call=np.repeat(np.arange(len(ordered)), counts),
+            place_of_call=np.array([place for count in counts for place in range(count)], np.int32),
+            loop_limits=np.array(
+                [n * _LOOP_FACTOR + _LOOP_FLOOR for c in ordered for n in c.loops], np.int64
+            ),
+            clock_limits=np.array([s * _CLOCK_FACTOR for case in ordered for s in case.seconds]),
+            sites=sites.reshape(sum(counts), sites.size // max(1, sum(counts))).T.copy(),
+        )
+
+    def calls_through(self, sites: Sequence[int]) -> Array:
+        """A mask of the calls that run one of the sites. With no site known, all calls."""
+        mask = np.full(len(self.case_of_call), not sites)
+        for site in sites if mask.size else ():
+            mask |= self.sites[site // 8] & (128 >> site % 8) != 0
+        return mask
+
+    def calls_of(self, rows: frozenset[str] | None) -> Array:
+        wanted = np.array([rows is None or not rows.isdisjoint(names) for names in self.rows], bool)
+        return wanted[self.row_of_case][self.case_of_call]

@@ -1,0 +1,107 @@
+"""Runs plans to a report."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from runner.cache import digest, size_limit
+from runner.devices.base import Device
+from runner.errors import CannotJudge
+from runner.execute.device_run import DeviceRun, Run
+from runner.execute.gates import conclude
+from runner.execute.options import Listener, Options, Silent
+from runner.execute.prepare import Prepared, prepare
+from runner.plan.layers import shown
+from runner.results import PlanInfo, Report, Result, Shard
+
+
+def run_plans(paths: Sequence[Path], options: Options, listener: Listener | None = None) -> Report:
+    """Raises PlanError for bad input. When interrupted, gives the report so far, marked incomplete."""
+    report, started, limit = Report(), time.monotonic(), size_limit()
+    try:
+        with prepare(paths, options, builds=True) as prepared:
+            _execute(prepared, Run(options, prepared.pool, prepared.worker, report, listener or Silent()))
+        prepared.worker.cache.prune(limit)
+        conclude(report)
+    except KeyboardInterrupt:
+        report.results.sort(key=lambda result: result.order)
+        report.complete, report.ok, report.message = False, False, "interrupted"
+    except (CannotJudge, OSError) as error:
+        report.message = str(error)
+        conclude(report)
+        report.complete = False
+    report.seconds = round(time.monotonic() - started, 3)
+    return report
+
+
+def _execute(prepared: Prepared, run: Run) -> None:
+    options, report = run.options, run.report
+    if options.shard:
+        # What a shard was asked, and not what its machine happens to have.
+        asked = (
+            options.every_case,
+            options.build_only,
+            [schedule.fingerprint for schedule in prepared.schedules],
+        )
+        report.shard = Shard(*options.shard, digest(asked, options.devices, options.adapters))
+    flows = []
+    for plan, devices in enumerate(prepared.devices()):
+        loaded, schedule = run.worker.plans[plan], prepared.schedules[plan]
+        edited = {mutant.edit.path for mutant in schedule.mutants}
+        sources = {shown(path): schedule.sources[path] for path in sorted(edited)}
+        report.plans.append(
+            PlanInfo(loaded.name, shown(loaded.path), loaded.plan.unproven, schedule.unparsed, sources)
+        )
+        if options.keywords and not schedule.matched:
+            continue
+        for position, device in enumerate(devices):
+            report.devices[device.label] = dict(device.details)
+            device_run = DeviceRun(run, plan, schedule, device, position)
+            required = device.name in prepared.required(plan)
+            if reason := _why_skipped(device, prepared, plan):
+                device_run.say_of_device(
+                    "skipped", not required, f"required, but {reason}" if required else reason
+                )
+            else:
+                flows.append(device_run.flow())
+        report.results += _left_unrun(prepared, plan, devices)
+    listed = {name for plan in range(len(prepared.schedules)) for name in prepared.device_names(plan)}
+    for name in set(options.require) - listed:
+        report.message = f"{name} is required, and no plan runs on it; add it with --device"
+    run.pool.drive(flows, tick=lambda: run.listener.advance(0))
+
+
+def _why_skipped(device: Device, prepared: Prepared, plan: int) -> str | None:
+    schedule = prepared.schedules[plan]
+    builds = device.can_build and any(unit.suffix in device.suffixes for unit in schedule.units)
+    if device.missing and not (prepared.options.build_only and builds):
+        return device.missing
+    if not any(run.is_for(device.name) for run in schedule.runs):
+        return "every set is for other devices"
+    return None
+
+
+def _left_unrun(prepared: Prepared, plan: int, devices: Sequence[Device]) -> list[Result]:
+    """A row or a mutant that is for none of the devices present must not vanish from the report."""
+    schedule, name = prepared.schedules[plan], prepared.worker.plans[plan].name
+    present = [device for device in devices if not device.missing]
+    if not present or prepared.options.build_only:
+        return []
+    run_somewhere = {run.row for run in schedule.runs if any(run.is_for(device.name) for device in present)}
+    rows = {run.row: run for run in schedule.runs if run.row in schedule.whole_rows - run_somewhere}
+    results = []
+    if not prepared.options.shard or prepared.options.shard[0] == 1:
+        for index, run in enumerate(rows.values()):
+            wanted = ", ".join(sorted(run.devices or ["no device"]))
+            message, order = f"it runs only on {wanted}", (plan, len(devices), 0, index)
+            results.append(
+                Result(name, wanted, run.kind, run.row, run.row, "skipped", True, [], message, order)
+            )
+    for mutant in schedule.mutants:
+        if mutant.devices and not any(map(mutant.is_for, present)):
+            wanted = ", ".join(sorted(mutant.devices))
+            message, order = f"it is judged only on {wanted}", (plan, len(devices), 1, mutant.index)
+            result = Result(name, wanted, "mutant", "", mutant.name, "skipped", True, [], message, order)
+            result.origin, result.location = "declared", mutant.location
+            results.append(result)
+    return results

@@ -1,0 +1,65 @@
+"""What a worker keeps between tasks: the plans, open sessions, and values that tasks leave for each other."""
+
+import os
+import pickle
+import tempfile
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from runner.cache import Cache
+from runner.devices.base import Artifact, Device, Session
+from runner.plan.load import LoadedPlan
+
+Value = TypeVar("Value")
+
+_OPEN_SESSIONS = 4
+_FETCHED_BYTES = 96 << 20
+
+
+@dataclass(frozen=True)
+class Stashed(Generic[Value]):
+    """A value in this run's scratch folder, too large to send with every task."""
+
+    path: str
+    size: int
+
+
+@dataclass
+class Worker:
+    plans: Sequence[LoadedPlan]
+    cache: Cache
+    scratch: Path
+    _sessions: OrderedDict[tuple[object, ...], Session] = field(default_factory=OrderedDict)
+    _fetched: OrderedDict[Stashed[Any], Any] = field(default_factory=OrderedDict)
+
+    def session(self, device: Device, artifact: Artifact) -> Session:
+        key = (device.label, artifact.key, artifact.signatures)
+        if key not in self._sessions:
+            others = [other for other in self._sessions if other[0] == device.label or not device.exclusive]
+            for other in others if device.exclusive else others[: 1 - _OPEN_SESSIONS]:
+                self._sessions.pop(other).close()
+            self._sessions[key] = device.open(artifact, self.cache)
+        self._sessions.move_to_end(key)
+        return self._sessions[key]
+
+    def close_session(self, device: Device, artifact: Artifact) -> None:
+        if session := self._sessions.pop((device.label, artifact.key, artifact.signatures), None):
+            session.close()
+
+    def stash(self, value: Value) -> Stashed[Value]:
+        descriptor, path = tempfile.mkstemp(dir=self.scratch)
+        with os.fdopen(descriptor, "wb") as file:
+            pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
+            return Stashed(path, file.tell())
+
+    def fetch(self, stashed: Stashed[Value]) -> Value:
+        if stashed not in self._fetched:
+            while self._fetched and sum(held.size for held in self._fetched) > _FETCHED_BYTES:
+                self._fetched.popitem(last=False)
+            self._fetched[stashed] = pickle.loads(Path(stashed.path).read_bytes())
+        self._fetched.move_to_end(stashed)
+        value: Value = self._fetched[stashed]
+        return value

@@ -1,0 +1,82 @@
+"""The checks that span several keys: every name must be unique, and must name something."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+
+from runner.errors import suggest
+from runner.plan.layers import Key
+from runner.plan.models import Plan
+from runner.plan.sets import CaseSet
+
+Inconsistency = tuple[Key, str, str]
+
+
+def inconsistencies(plan: Plan) -> Iterator[Inconsistency]:
+    rows = [(group, row.name) for group, row in plan.rows]
+    yield from _repeats(rows)
+    yield from _repeats([("mutant", mutant.name) for mutant in plan.mutant])
+    yield from _repeats([("left_out", row.name) for row in plan.left_out])
+    for key, names in (
+        (("devices",), plan.devices),
+        (("kernel", "modules"), [str(path) for path in plan.kernel.modules.values()]),
+        (("mutation", "generate"), plan.mutation.generate),
+        (("mutation", "excuse"), [excuse.name for excuse in plan.mutation.excuse]),
+    ):
+        for name, count in Counter(names).items():
+            if count > 1:
+                yield key, f"{name!r} is repeated", "List it once."
+
+    modules = plan.kernel.modules
+    yield from _unknown(("require",), plan.require, plan.devices, "one of this plan's devices")
+    yield from _unknown(("mutation", "generate"), plan.mutation.generate, modules, "a module")
+    if plan.mutation.model_fields_set & {"min_score", "generate"} == {"min_score"}:
+        yield ("mutation", "min_score"), "there is no `generate`", "List the modules to mutate."
+    for name, entry in plan.entry.items():
+        yield from _unknown(("entry", name, "module"), [entry.module], modules, "a module")
+    for group, row in plan.rows:
+        if isinstance(row, CaseSet):
+            yield from _of_set((group, row.name), row, plan)
+    corpus = [row.name for row in plan.corpus]
+    for width in plan.width:
+        yield from _unknown(("width", width.name, "sets"), width.sets or (), corpus, "a corpus set")
+    killers = ["corpus", *(name for _, name in rows)]
+    for mutant in plan.mutant:
+        yield from _unknown(("mutant", mutant.name, "module"), [mutant.module], modules, "a module")
+        yield from _unknown(("mutant", mutant.name, "by"), [mutant.by], killers, "a set, probe or width")
+    if not plan.corpus and not plan.probe:
+        yield (), "the plan has no [[corpus]] and no [[probe]]", "Add one; without cases it proves nothing."
+
+
+def _of_set(key: Key, row: CaseSet, plan: Plan) -> Iterator[Inconsistency]:
+    called = [step.entry for step in row.steps]
+    yield from _unknown((*key, "calls" if row.calls else "entry"), called, plan.entry, "an entry")
+    for step in row.steps:
+        args = [*(arg.name for arg in plan.entry[step.entry].args), "return"]
+        yield from _unknown((*key, "calls"), step.args, args, f"an argument of {step.entry}")
+    if isinstance(row.reference, str):
+        yield from _unknown((*key, "reference"), [row.reference], plan.entry, "an entry, nor 'file.py:name'")
+        functions = [plan.entry[name].function or name for name in (row.reference, *called)]
+        if functions[0] in functions[1:]:
+            found = f"{functions[0]!r} would be its own reference"
+            yield (*key, "reference"), found, "Name another entry, or a Python function."
+    for name, values in row.sweep.items():
+        if not values:
+            yield (*key, "sweep", name), "the list is empty, so the sweep has no case", "Give it a value."
+        if name in plan.kernel.defines:
+            yield (*key, "sweep", name), f"{name!r} is a define", "List its values under kernel.defines."
+
+
+def _unknown(
+    key: Key, names: Iterable[str | None], known: Collection[str], what: str
+) -> Iterator[Inconsistency]:
+    for name in names:
+        if name is not None and name not in known:
+            yield key, f"{name!r} is not {what}", suggest(name, known)
+
+
+def _repeats(rows: list[tuple[str, str]]) -> Iterator[Inconsistency]:
+    seen = set()
+    for group, name in rows:
+        if name in seen:
+            yield (group, name), f"the name {name!r} is repeated", "Give each row its own name."
+        seen.add(name)

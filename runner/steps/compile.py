@@ -1,0 +1,143 @@
+"""Compiles a plan into its schedule. It imports the plan's Python, so it runs in a worker."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from runner.cache import digest
+from runner.errors import PlanError
+from runner.mutation.languages import language_of
+from runner.plan.layers import shown
+from runner.plan.load import LoadedPlan
+from runner.plan.sets import CaseSet, Width
+from runner.results import Kind, Location
+from runner.steps.mutants import mutant_steps
+from runner.steps.schedule import CaseStep, RunStep, Schedule, Selection, Variant
+from runner.steps.selection import narrow
+from runner.steps.sources import read_sources
+from runner.steps.sweeps import MAX_CASES, Sweep
+from runner.steps.variants import variants_of
+
+
+def compile_plan(loaded: LoadedPlan, selection: Selection) -> Schedule:
+    plan = loaded.plan
+    sources, units = read_sources(loaded)
+    mutants = mutant_steps(loaded, sources)
+    compiler = _RunCompiler(loaded)
+    compiler.compile()
+    for row in plan.left_out:
+        for glob in row.files:
+            if not glob.files():
+                raise loaded.error(
+                    ("left_out", row.name, "files"), f"{glob.pattern!r} matches no file", "Remove it."
+                )
+    schedule = Schedule(
+        sources=sources,
+        units=units,
+        variants=compiler.variants,
+        runs=compiler.runs,
+        mutants=mutants,
+        whole_rows={row.name for _, row in plan.rows},
+        scored=bool(plan.mutation.generate),
+        matched=set(),
+        unparsed=_unparsed(loaded, sources),
+        fingerprint=_fingerprint(loaded, sources, compiler, selection) if selection.shard else "",
+    )
+    narrow(schedule, loaded.name, selection)
+    return schedule
+
+
+def _unparsed(loaded: LoadedPlan, sources: dict[Path, str]) -> list[Location]:
+    """In the files where a parse matters: those that are mutated, or that promise trip counts."""
+    generated = {loaded.plan.kernel.modules[module] for module in loaded.plan.mutation.generate}
+    return [
+        Location(shown(path), first, end_line=last)
+        for path, text in sources.items()
+        if path in generated or "chess_loop_range" in text or "AIE_LOOP_" in text
+        for first, last in language_of(path).unparsed(text)
+    ]
+
+
+def _fingerprint(
+    loaded: LoadedPlan, sources: dict[Path, str], compiler: "_RunCompiler", selection: Selection
+) -> str:
+    """Of contents and not of paths, since shards run on different machines."""
+    plan = loaded.plan
+    sets = [row for _, row in plan.rows if isinstance(row, CaseSet)]
+    named = [plan.kernel.driver, *(name for row in sets for name in (row.reference, row.table))]
+    named += [source.generator for row in sets for source in row.inputs.values()]
+    files = [getattr(name, "file", None) for name in named]
+    files += [source.file for row in sets for source in row.inputs.values()]
+    files += [case.file for run in compiler.runs for case in run.cases]
+    contents = [file.read_bytes().replace(b"\r\n", b"\n") for file in dict.fromkeys(files) if file]
+    names = [case.name for run in compiler.runs for case in run.cases]
+    texts = [*(layer.text for layer in loaded.layers), *sources.values()]
+    return digest(loaded.name, texts, names, selection.keywords, selection.in_diff, *contents)
+
+
+class _RunCompiler:
+    def __init__(self, loaded: LoadedPlan) -> None:
+        self._loaded, self._count = loaded, 0
+        self.variants: list[Variant] = []
+        self.runs: list[RunStep] = []
+
+    def compile(self) -> None:
+        plan = self._loaded.plan
+        variants = variants_of(self._loaded, ("kernel", "defines"), plan.kernel.defines)
+        for row in plan.corpus:
+            widths = [width for width in plan.width if row.name in (width.sets or [row.name])]
+            try:
+                self._add("case", row, None, variants)
+            except PlanError as error:
+                # A set that cannot do without `bits`, or a width's define, runs under the widths alone.
+                theirs = {name for width in widths for name in ("bits", *width.defines)} - row.sweep.keys()
+                if not any(repr(name) in error.found for name in theirs):
+                    raise
+                self.runs = [run for run in self.runs if run.row != row.name]
+        for probe in plan.probe:
+            self._add("probe", probe, None, variants)
+        for width in plan.width:
+            matrix = plan.kernel.defines | width.defines
+            wide = variants_of(self._loaded, ("width", width.name, "defines"), matrix)
+            for row in plan.corpus:
+                if row.name in (width.sets or [row.name]):
+                    self._add("width", row, width, wide)
+
+    def _add(self, kind: Kind, row: CaseSet, width: Width | None, variants: list[Variant]) -> None:
+        key = ("probe" if kind == "probe" else "corpus", row.name)
+        limits = [frozenset(stated.devices) for stated in (row, width) if stated and stated.devices]
+        devices = frozenset[str].intersection(*limits) if limits else None
+        if row.files:
+            from runner.steps.files import VectorFiles
+
+            files = VectorFiles(self._loaded, key, row)
+        else:
+            sweep = Sweep(self._loaded, key, row)
+        for variant in variants:
+            given = {**variant.defines, **({"bits": width.bits} if width else {})}
+            cases = self._numbered(
+                files.cases(given, width) if row.files else sweep.cases(given), width, variant
+            )
+            sibling = [row.reference] if isinstance(row.reference, str) else []
+            entries = files.entries if row.files else {*(step.entry for step in row.steps), *sibling}
+            name = width.name if width else row.name
+            self.runs.append(
+                RunStep(kind, name, row.name, self._index_of(variant), devices, frozenset(entries), cases)
+            )
+
+    def _index_of(self, variant: Variant) -> int:
+        known = [repr(other.defines) for other in self.variants]
+        if repr(variant.defines) in known:
+            return known.index(repr(variant.defines))
+        self.variants.append(variant)
+        return len(known)
+
+    def _numbered(self, cases: Iterable[CaseStep], width: Width | None, variant: Variant) -> list[CaseStep]:
+        prefix, suffix = f"{width.name}:" if width else "", f"{{{variant.label}}}" if variant.label else ""
+        numbered = []
+        for case in cases:
+            numbered.append(CaseStep(prefix + case.name + suffix, self._count, *case[2:]))
+            self._count += 1
+            if self._count > MAX_CASES:
+                found = f"with {numbered[-1].name} the plan passes the limit of {MAX_CASES:,} cases"
+                raise self._loaded.error((), found, "Split the plan, or sweep fewer values.")
+        return numbered

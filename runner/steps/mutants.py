@@ -1,0 +1,96 @@
+"""A plan's mutants, declared and generated, as edits to its sources."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from runner.errors import suggest
+from runner.mutation import edits
+from runner.mutation.edits import Edit
+from runner.mutation.languages import language_of
+from runner.plan.layers import shown
+from runner.plan.load import LoadedPlan
+from runner.plan.models import DeclaredMutant, Plan
+from runner.results import Location
+from runner.steps.schedule import MutantStep
+
+
+def mutant_steps(loaded: LoadedPlan, sources: Mapping[Path, str]) -> list[MutantStep]:
+    steps = [
+        *(_declared(loaded, mutant, sources) for mutant in loaded.plan.mutant),
+        *_generated(loaded, sources),
+    ]
+    return [replace(step, index=index) for index, step in enumerate(steps)]
+
+
+def _location(text: str, edit: Edit) -> Location:
+    start, end = edit.spans[0]
+    return Location(shown(edit.path), *edits.position(text, start), *edits.position(text, end))
+
+
+def _declared(loaded: LoadedPlan, mutant: DeclaredMutant, sources: Mapping[Path, str]) -> MutantStep:
+    path = loaded.plan.kernel.modules[mutant.module]
+    text, key = sources[path], ("mutant", mutant.name, "text")
+    needle, replacement = (part.replace("\r\n", "\n") for part in (mutant.text, mutant.replacement))
+    spans = edits.find(text, needle)
+    if not spans:
+        raise loaded.error(key, f"{needle!r} matches nowhere in {shown(path)}", _nearest(text, needle))
+    lines = ", ".join(str(edits.position(text, start)[0]) for start, _ in spans[:10])
+    found = f"{needle!r} matches {len(spans)} time{'s' * (len(spans) > 1)} in {shown(path)} (line {lines})"
+    if mutant.occurrence and mutant.occurrence > len(spans):
+        raise loaded.error(key, f"{found}, and `occurrence` is {mutant.occurrence}", "Count from 1.")
+    if len(spans) > 1 and not (mutant.all or mutant.occurrence):
+        raise loaded.error(key, found, "Lengthen the text, or give `occurrence` or `all = true`.")
+    edit = Edit(path, (spans[mutant.occurrence - 1],) if mutant.occurrence else tuple(spans), replacement)
+    return MutantStep(
+        mutant.name,
+        0,
+        edit,
+        _location(text, edit),
+        expect=mutant.expect,
+        reason=mutant.reason,
+        by=_killers(loaded.plan, mutant),
+        fault=mutant.fault,
+        devices=frozenset(mutant.devices) if mutant.devices else None,
+    )
+
+
+def _nearest(text: str, needle: str) -> str:
+    from difflib import get_close_matches
+
+    lines = [line.strip() for line in text.split("\n")]
+    close = get_close_matches(needle.strip().split("\n")[0], lines, n=1, cutoff=0.5)
+    hint = f" Line {lines.index(close[0]) + 1} is close: {close[0]!r}" if close else ""
+    return f"Copy the text from the module exactly, spaces included.{hint}"
+
+
+def _killers(plan: Plan, mutant: DeclaredMutant) -> frozenset[str] | None:
+    if mutant.expect == "equivalent" or (mutant.by is None and not plan.corpus):
+        return None
+    if mutant.by in (None, "corpus"):
+        return frozenset(row.name for row in plan.corpus)
+    return frozenset([str(mutant.by)])
+
+
+def _generated(loaded: LoadedPlan, sources: Mapping[Path, str]) -> Iterator[MutantStep]:
+    plan = loaded.plan
+    excuses = {excuse.name: excuse for excuse in plan.mutation.excuse}
+    names = []
+    for module in plan.mutation.generate:
+        path = plan.kernel.modules[module]
+        for mutant in language_of(path).generate(path, sources[path]):
+            names.append(f"{module}:{mutant.id}")
+            step = MutantStep(
+                names[-1], 0, mutant.edit, _location(sources[path], mutant.edit), mutant.operator
+            )
+            if excuse := excuses.pop(step.name, None):
+                devices = frozenset(excuse.devices) if excuse.devices else None
+                step = replace(step, expect="equivalent", reason=excuse.reason, excused_on=devices)
+            yield step
+    for name in excuses:
+        remedy = f"Remove the excuse, or update it if its line has changed. {suggest(name, names)}"
+        raise loaded.error(
+            ("mutation", "excuse", name), "the excuse matches no generated mutant", remedy[:400]
+        )
+    for name in {mutant.name for mutant in plan.mutant}.intersection(names):
+        raise loaded.error(("mutant", name), "a generated mutant has this name", "Choose another.")

@@ -1,0 +1,98 @@
+"""The steps of one plan, as plain data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from runner.devices.base import Device, Signature
+from runner.mutation.edits import Edit
+from runner.plan.fields import Value
+from runner.results import Kind, Location
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which part of a plan is asked for."""
+
+    keywords: tuple[str, ...] = ()
+    shard: tuple[int, int] | None = None  # index from 1, and count
+    in_diff: str | None = None  # a git revision
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A build step: the kernel under one choice of defines."""
+
+    defines: Mapping[str, Value]
+    label: str  # the defines that tell it from the others, or empty
+    signatures: tuple[Signature, ...]
+
+
+class CaseStep(NamedTuple):
+    name: str
+    number: int  # among the plan's cases
+    size: int  # roughly its bytes, for dividing work
+    # A swept case
+    parameters: Mapping[str, Value] | None = None
+    pattern: str = ""
+    data_name: str = ""  # its name without width or defines, which seeds its data
+    # A vector file, and which of its entry cases; None for a graph
+    file: Path | None = None
+    position: int | None = None
+    selected: bool = True  # else it runs only because mutants need it
+
+
+@dataclass
+class RunStep:
+    """One set's cases on one variant, for the set itself or for a width."""
+
+    kind: Kind
+    row: str  # the corpus set, probe or width that the results belong to
+    source: str  # the set that makes the cases
+    variant: int
+    devices: frozenset[str] | None  # None: all
+    entries: frozenset[str]
+    cases: list[CaseStep] = field(default_factory=list)
+
+    def is_for(self, device: str) -> bool:
+        return self.devices is None or device in self.devices
+
+
+@dataclass(frozen=True)
+class MutantStep:
+    name: str
+    index: int
+    edit: Edit
+    location: Location
+    operator: str | None = None  # None for a declared mutant
+    expect: str = "killed"
+    reason: str | None = None
+    by: frozenset[str] | None = None  # the rows that must kill it; None: any
+    fault: str | None = None
+    devices: frozenset[str] | None = None
+    excused_on: frozenset[str] | None = None  # the devices on which `expect = "equivalent"` holds; None: all
+
+    def is_for(self, device: Device) -> bool:
+        return device.reads(self.edit.path) and (self.devices is None or device.name in self.devices)
+
+    def expects_kill(self, device: str) -> bool:
+        return self.expect == "killed" or (self.excused_on is not None and device not in self.excused_on)
+
+
+@dataclass
+class Schedule:
+    sources: dict[Path, str]  # every module, and each local file that one includes
+    units: tuple[Path, ...]
+    variants: list[Variant]
+    runs: list[RunStep]
+    mutants: list[MutantStep]
+    whole_rows: set[str]  # the rows that `-k` leaves whole, whose gates therefore apply
+    scored: bool  # whether the mutation score is to be judged
+    matched: set[str]  # the keywords that selected something
+    unparsed: list[Location]
+    fingerprint: str  # equal in every shard of one run
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.mutants and not any(run.cases for run in self.runs)

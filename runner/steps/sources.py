@@ -1,0 +1,66 @@
+"""Reads a kernel's modules, and every local file that they include."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from runner.errors import PlanError
+from runner.mutation.includes import includes
+from runner.plan.layers import shown
+from runner.plan.load import LoadedPlan
+
+COMPILED = (".c", ".cc", ".cpp", ".cxx", ".wgsl")
+MAX_SOURCE_BYTES = 64 << 20
+
+
+def read_sources(loaded: LoadedPlan) -> tuple[dict[Path, str], tuple[Path, ...]]:
+    """Each file's text, and the modules to compile: the sources that no other module includes."""
+    kernel = loaded.plan.kernel
+    # A macro can hold the name that an #include uses.
+    computed = [
+        v[1:-1] for values in kernel.defines.values() for v in values if isinstance(v, str) and v[:1] == '"'
+    ]
+    sources: dict[Path, str] = {}
+    included: set[Path] = set()
+    waiting = list(reversed(kernel.modules.values()))
+    while waiting:
+        if (path := waiting.pop()) in sources:
+            continue
+        sources[path] = read_source(path)
+        names = [*includes(sources[path]), *((name, True) for name in computed)]
+        for found in _locate(names, path.parent, kernel.include):
+            real = found.resolve()
+            if real != found:
+                # A link. Its stand-in leads to the one copy that edits are made in.
+                sources[found] = f'#include "{os.path.relpath(real, found.parent)}"\n'
+            waiting.append(real)
+            included |= {real} - {path}
+    units = tuple(
+        path for path in kernel.modules.values() if path.suffix in COMPILED and path not in included
+    )
+    if not units:
+        remedy = f"List a source ({', '.join(COMPILED)}); other files are only edited."
+        raise loaded.error(("kernel", "modules"), "no module is compiled", remedy)
+    return sources, units
+
+
+def _locate(names: list[tuple[str, bool]], beside: Path, folders: list[Path]) -> Iterator[Path]:
+    for name, quoted in names:
+        candidates = (folder / name for folder in ([beside, *folders] if quoted else folders))
+        if found := next((candidate for candidate in candidates if candidate.is_file()), None):
+            yield Path(os.path.normpath(found))
+
+
+def read_source(path: Path) -> str:
+    try:
+        if (size := path.stat().st_size) > MAX_SOURCE_BYTES:
+            raise PlanError(
+                shown(path), f"it has {size:,} bytes; the limit is {MAX_SOURCE_BYTES:,}", "Split it."
+            )
+        # Bytes that are not UTF-8, as in an old comment, pass through to the compiler unchanged.
+        text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
+    except OSError as error:
+        raise PlanError(shown(path), f"cannot read it: {error.strerror}", "Check its permissions.") from None
+    if "\0" in text:
+        raise PlanError(shown(path), "it holds NUL bytes, as UTF-16 does", "Save it as UTF-8.")
+    return text

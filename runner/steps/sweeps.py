@@ -1,0 +1,162 @@
+"""Expands a swept set into its cases, checking all that can be checked without data."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from runner.cases import usercode
+from runner.cases.arrays import Misfit
+from runner.cases.entry_case import SweptSet
+from runner.cases.frames import BindError, Frame, Slot
+from runner.cases.inputs import GENERATOR_EXTRAS, fixed_data, patterns_of, range_of
+from runner.cases.usercode import Function
+from runner.errors import CannotJudge, PlanError, suggest
+from runner.plan import expressions
+from runner.plan.expressions import ExpressionError
+from runner.plan.fields import PythonName, Value
+from runner.plan.layers import Key
+from runner.plan.load import LoadedPlan
+from runner.plan.sets import CaseSet
+from runner.steps.schedule import CaseStep
+
+MAX_CASES = 1_000_000
+
+Point = Mapping[str, Value]
+
+
+def label_of(parameters: Point) -> str:
+    return ",".join([f"{name}={value}" for name, value in parameters.items()])
+
+
+class Sweep:
+    def __init__(self, loaded: LoadedPlan, key: Key, row: CaseSet) -> None:
+        self._loaded, self._key, self._row = loaded, key, row
+        self._set = SweptSet(loaded.plan, row)
+        self._table = self._read_table()
+        self._checked: set[object] = set()
+        count = len(self._table) * math.prod(map(len, row.sweep.values())) * row.draws
+        if count > MAX_CASES:
+            found = f"it has {count:,} combinations; the limit is {MAX_CASES:,} cases"
+            raise self._error("sweep", found, "List fewer values.")
+
+    def _error(self, part: str | Key, found: str, remedy: str) -> PlanError:
+        return self._loaded.error((*self._key, *([part] if isinstance(part, str) else part)), found, remedy)
+
+    def _read_table(self) -> Sequence[Point]:
+        table = self._row.table
+        if not isinstance(table, PythonName):
+            return table or [{}]
+        source = usercode.load(table, self._loaded.plan.kernel.python_path)
+        try:
+            with usercode.guarded(str(table), usercode.IMPORT_SECONDS):
+                listed = itertools.islice(source() if callable(source) else source, MAX_CASES + 1)
+                rows = [
+                    {k: v.item() if isinstance(v, np.generic) else v for k, v in r.items()} for r in listed
+                ]
+        except CannotJudge as error:
+            raise self._error("table", str(error), "It must give dicts of parameters.") from None
+        if odd := [value for row in rows for value in row.values() if not isinstance(value, Value)]:
+            raise self._error("table", f"a row holds {odd[0]!r:.60}", "A parameter is a number or a string.")
+        if not rows:
+            raise self._error("table", f"{table} gives no row", "Give at least one.")
+        return rows
+
+    def cases(self, given: Point) -> Iterator[CaseStep]:
+        """`given` are the defines, and a width's `bits`."""
+        row = self._row
+        seen: set[str] = set()
+        swept = {name: values for name, values in row.sweep.items() if name not in given}
+        for fixed, values in itertools.product(self._table, itertools.product(*swept.values())):
+            if clash := fixed.keys() & (swept.keys() | self._loaded.plan.kernel.defines.keys()):
+                raise self._error(
+                    "table", f"{min(clash)!r} is also swept or defined", "Give it in one place."
+                )
+            point = dict(zip(swept, values, strict=True))
+            parameters = {**fixed, **point, **given}
+            named = [str(fixed["name"])] if "name" in fixed else [label_of(fixed)]
+            label = "".join([f"{part}," for part in (*named, label_of(point)) if part])
+            if not self._is_kept(parameters):
+                continue
+            if label in seen:
+                part = "table" if row.table else "sweep"
+                raise self._error(part, f"the combination {label[:-1]} is repeated", "List each once.")
+            seen.add(label)
+            frame = self._frame(parameters, label[:-1])
+            size = sum([slot.size for slot in frame.slots])
+            for pattern in patterns_of(row, frame.slots, self._ranges(frame, parameters)):
+                name = f"{row.name}[{label}{pattern}]"
+                yield CaseStep(name, 0, size, parameters, pattern, name)
+
+    def _is_kept(self, parameters: Point) -> bool:
+        try:
+            return self._row.where is None or bool(expressions.evaluate(self._row.where, parameters))
+        except ExpressionError as error:
+            raise self._error("where", error.found, error.remedy) from None
+
+    def _frame(self, parameters: Point, label: str) -> Frame:
+        try:
+            frame = self._set.frame(parameters)
+            if isinstance(self._set.reference, str):
+                self._check_sibling(frame, self._set.sibling_frame(parameters))
+        except BindError as error:
+            context = f"in {self._row.name}" + (f"[{label}]" if label else "")
+            raise self._loaded.error(error.key, f"{context}, {error.found}", error.remedy) from None
+        if (names := tuple(parameters)) not in self._checked:
+            self._checked.add(names)
+            self._check_names(frame.slots, parameters)
+        return frame
+
+    def _check_sibling(self, frame: Frame, sibling: Frame) -> None:
+        def described(slots: Sequence[Slot]) -> list[str]:
+            return sorted(f"{s.name}: {s.dtype}{list(s.shape)}" for s in slots if s.is_input or s.is_output)
+
+        inputs = {slot.name for slot in frame.slots if slot.is_input}
+        unfed = any(slot.is_input and slot.name not in inputs for slot in sibling.slots)
+        if unfed or described(frame.slots) != described(sibling.slots):
+            found = f"its buffers are {described(sibling.slots)}, and the case's {described(frame.slots)}"
+            raise self._error("reference", found, "A sibling takes and gives the same buffers, by name.")
+
+    def _check_names(self, slots: Sequence[Slot], parameters: Point) -> None:
+        row = self._row
+        inputs = [slot.name for slot in slots if slot.is_input]
+        outputs = [slot.name for slot in slots if slot.is_output]
+        for key, stated, known in (("inputs", row.inputs, inputs), ("compare", row.compare, outputs)):
+            for name in stated.keys() - known:
+                what = "an input buffer" if key == "inputs" else "an output"
+                raise self._error((key, name), f"{name!r} is not {what}", suggest(name, known))
+        if clash := parameters.keys() & {slot.name for slot in slots}:
+            raise self._error("sweep", f"{min(clash)!r} is a buffer", "Give its data under `inputs`.")
+        if all(name in row.compare and row.compare[name].ignore for name in outputs):
+            remedy = "The entry needs an `out` or `inout` buffer, or `returns`, that is not ignored."
+            raise self._error("entry", "no output would be compared", remedy)
+        offers: list[tuple[Key, Function | str, list[str]]] = [
+            (("reference",), self._set.reference, [*inputs, *parameters])
+        ]
+        for name, generator in self._set.inputs.generators.items():
+            offered = [*GENERATOR_EXTRAS, *parameters, *inputs[: inputs.index(name)]]
+            offers.append((("inputs", name), generator, offered))
+        for part, function, offered in offers:
+            if not isinstance(function, str) and (lacking := function.lacks(offered)):
+                found = f"{function.name} takes {lacking!r}, which is neither an input nor a parameter"
+                raise self._error(part, found, suggest(lacking, offered))
+
+    def _ranges(self, frame: Frame, parameters: Point) -> dict[str, tuple[object, object]]:
+        ranges = {}
+        for slot in frame.slots:
+            if not slot.is_input:
+                continue
+            source = self._row.inputs.get(slot.name)
+            try:
+                if ends := range_of(source, slot.dtype, parameters):
+                    ranges[slot.name] = ends
+                elif source and not source.generator and slot not in self._checked:
+                    self._checked.add(slot)
+                    fixed_data(source, slot)
+            except Misfit as error:
+                remedy = f"{slot.name} is {slot.dtype}{list(slot.shape)}; make its data suit that."
+                raise self._error(("inputs", slot.name), f"found {error}", remedy) from None
+            except ExpressionError as error:
+                raise self._error(("inputs", slot.name), error.found, error.remedy) from None
+        return ranges

@@ -1,0 +1,67 @@
+"""The builds that a matrix of defines asks for, and the entries' signatures in each."""
+
+import itertools
+import math
+from collections.abc import Mapping
+
+from runner.cases.frames import resolve_dtype
+from runner.devices.base import Argument, Signature
+from runner.plan.expressions import ExpressionError
+from runner.plan.fields import Value
+from runner.plan.kernel import Entry
+from runner.plan.layers import Key
+from runner.plan.load import LoadedPlan
+from runner.steps.schedule import Variant
+from runner.steps.sweeps import label_of
+
+MAX_VARIANTS = 1024
+
+# The values of the control registers.
+_ROUNDING = {
+    **{"floor": 0, "ceil": 1, "symmetric_floor": 2, "symmetric_ceil": 3, "negative_inf": 8},
+    **{"positive_inf": 9, "symmetric_zero": 10, "symmetric_inf": 11, "conv_even": 12, "conv_odd": 13},
+}
+_SATURATION = {"none": 0, "saturate": 1, "symmetric": 3}
+
+
+def variants_of(loaded: LoadedPlan, key: Key, matrix: Mapping[str, list[Value]]) -> list[Variant]:
+    if (count := math.prod(map(len, matrix.values()))) > MAX_VARIANTS:
+        raise loaded.error(
+            key, f"it makes {count:,} builds; the limit is {MAX_VARIANTS:,}", "List fewer values."
+        )
+    variants = []
+    for values in itertools.product(*matrix.values()):
+        defines = dict(zip(matrix, values, strict=True))
+        label = label_of({name: value for name, value in defines.items() if len(matrix[name]) > 1})
+        signatures = tuple(
+            _signature(loaded, name, entry, defines) for name, entry in loaded.plan.entry.items()
+        )
+        variants.append(Variant(defines, label, signatures))
+    return variants
+
+
+def _signature(loaded: LoadedPlan, name: str, entry: Entry, defines: Mapping[str, Value]) -> Signature:
+    try:
+        args = tuple(
+            Argument(
+                arg.name,
+                resolve_dtype(arg.dtype, defines),
+                arg.role,
+                None if arg.binding is None else (arg.group, arg.binding),
+            )
+            for arg in entry.args
+        )
+        returns = resolve_dtype(entry.returns, defines) if entry.returns else None
+    except ExpressionError as error:
+        raise loaded.error(("entry", name), error.found, error.remedy) from None
+    return Signature(
+        entry=name,
+        function=entry.function or name,
+        args=args,
+        returns=returns,
+        module=loaded.plan.kernel.modules[entry.module] if entry.module else None,
+        rounding=_ROUNDING.get(entry.modes.rounding or ""),
+        saturation=_SATURATION.get(entry.modes.saturation or ""),
+        memory=entry.memory,
+        stack=entry.stack,
+    )

@@ -1,0 +1,18 @@
+import os
+
+import pytest
+
+from tests.helpers import Project
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    """One cache for all the tests, so that they share the harness and leave the user's alone."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base
+    os.environ["RUNNER_CACHE_DIR"] = str(shared / "cache")
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
