@@ -29,6 +29,7 @@ class Signature:
     saturation: int | None = None
     memory: int = 65536
     stack: int = 1024
+    repeats: int = 1  # WGSL: how often each call is run under each fill
 
 
 @dataclass(frozen=True)

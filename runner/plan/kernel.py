@@ -133,6 +133,8 @@ class Entry(Table):
     """WGSL: workgroup counts along x, y and z, as integers or expressions of the parameters."""
     overrides: dict[Identifier, Expression] = {}
     """WGSL: values of `override` constants, as numbers or expressions of the parameters."""
+    repeats: Annotated[int, Field(ge=1, le=1000)] = 1
+    """WGSL: how often to run each call. The outputs must be the same each time, which shows races."""
 
     @model_validator(mode="after")
     def _has_distinct_args(self) -> Self:

@@ -64,4 +64,5 @@ def _signature(loaded: LoadedPlan, name: str, entry: Entry, defines: Mapping[str
         saturation=_SATURATION.get(entry.modes.saturation or ""),
         memory=entry.memory,
         stack=entry.stack,
+        repeats=entry.repeats,
     )
