@@ -19,6 +19,7 @@
 #include <utility>
 
 #include "../aie_model/arithmetic.hpp"
+#include "../aie_model/bfloat16_limits.hpp"
 #include "../aie_model/buffer_streams.hpp"
 #include "../aie_model/compare.hpp"
 #include "../aie_model/convert.hpp"
