@@ -19,7 +19,7 @@
 
 #define RUNNER_VARIANT(site) runner_switch[site]
 #define RUNNER_OFF(site) \
-  __builtin_expect(!runner_switch[site] || (runner_switch[site] < 0 && !(runner_switch[site] = 0)), 1)
+  (!RUNNER_UNLIKELY(runner_switch[site]) || (RUNNER_UNLIKELY(runner_switch[site] < 0) && !(runner_switch[site] = 0)))
 #define RUNNER_REACH(site) ((void)(RUNNER_AT_RUN_TIME && RUNNER_OFF(site)))
 
 #ifdef __cplusplus

@@ -12,7 +12,7 @@ from runner.mutation.languages import Woven
 _DIAGNOSTIC = re.compile(r": (?:fatal )?(error|warning|note): ")
 # GCC puts these before the error. Clang puts notes after it.
 _CONTEXT = re.compile(r"required (from|by|for)|In (instantiation|substitution) of|expansion of|inlined from")
-_POSITION = re.compile(r"([^/\s]+):(\d+):")
+_POSITION = re.compile(r"([^/\s:]+):(\d+):")
 
 
 class Extent(NamedTuple):

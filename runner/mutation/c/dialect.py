@@ -18,8 +18,20 @@ _ANNOTATION = re.compile(
     re.VERBOSE,
 )
 _HINT_BEFORE_LOOP = re.compile(r"\b[A-Z_][A-Z0-9_]{2,}\b(?:\([^()\n]*\))?(?=\s+(?:for|while|do)\b)")
+# A macro from elsewhere, where only a qualifier can stand: `API int f(`, `int *RESTRICT p`.
+_UNKNOWN_QUALIFIER = re.compile(
+    r"""\b[A-Z_][A-Z0-9_]{3,}(?=[ \t]+(?!const\b|volatile\b|operator\b|and\b|or\b)\w+[ \t*&]+\w)
+      | (?:(?<=\*)|(?<=\*\ )|(?<=void\ ))[A-Z_][A-Z0-9_]{3,}(?=[ \t]+(?!and\b|or\b)[A-Za-z_])
+      | \bPRI[diuxX]\w+""",
+    re.VERBOSE,
+)
+_ASSEMBLY = re.compile(r"\b(?:asm|__asm|__asm__|__ASM)\b[\w\s]*\(")
 _ONLY_QUALIFIERS = re.compile(r'(?:\s|\b(?:static|inline|__inline__|extern)\b|" +")*')
-_NEEDLESS_TEMPLATE = re.compile(r"(?<=[.>])template(?=\s+\w+\s*\()")
+_NEEDLESS_TEMPLATE = re.compile(r"(?<=[.>:])template(?=\s+\w+\s*\()")
+# The parser often reads `v.extract<16>(0)` as two comparisons.
+_TEMPLATE_ARGUMENTS = re.compile(
+    r"(?<=\w)(?<!_cast)(?<!operator)<(?:[\w\s:,*/+-]|<[\w\s:,*/+-]*>)*>(?=\s*\()"
+)
 _CALL = re.compile(r"\b([A-Za-z_]\w*)[ \t]*\(")
 
 
@@ -29,7 +41,9 @@ class Plain:
     annotations: list[Span]
     """Blanked hints and pragmas, in order. They belong to the code beside them."""
     hidden: list[Span]
-    """Blanked code: branches of an #if that do not parse in a row, and macros that stand for statements."""
+    """Blanked code: assembly, macros that stand for statements, branches that do not parse in a row."""
+    template_arguments: list[Span]
+    """Blanked from calls."""
 
 
 def annotations_in(mask: str) -> Iterator[Span]:
@@ -68,10 +82,15 @@ def plain(lexed: Lexed) -> Plain:
     code = blanked(lexed.mask, [(line.start, line.end) for line in lexed.directives])
     annotations = [*annotations_in(code), *_qualifier_macros(lexed, code)]
     code = blanked(code, annotations)
+    template_arguments = [match.span() for match in _TEMPLATE_ARGUMENTS.finditer(code)]
+    code = blanked(code, template_arguments)
     code = _NEEDLESS_TEMPLATE.sub(" " * len("template"), code)
-    hints = [match.span() for match in _HINT_BEFORE_LOOP.finditer(code)]
+    hints = [
+        match.span() for kind in (_HINT_BEFORE_LOOP, _UNKNOWN_QUALIFIER) for match in kind.finditer(code)
+    ]
     code = blanked(code, hints)
-    hidden = list(_statement_macros(lexed, code))
+    hidden = [(asm.start(), closing(code, asm.end() - 1) or asm.end()) for asm in _ASSEMBLY.finditer(code)]
+    hidden += _statement_macros(lexed, code)
     code = blanked(code, hidden)
     for conditional in lexed.conditionals:
         branches = [(one.end, two.start) for one, two in pairwise(conditional)]
@@ -79,7 +98,7 @@ def plain(lexed: Lexed) -> Plain:
         code = blanked(code, alternatives)
         hidden += alternatives
     pragmas = [(line.start, line.end) for line in lexed.directives if line.word == "pragma"]
-    return Plain(code, sorted(annotations + hints + pragmas), sorted(hidden))
+    return Plain(code, sorted(annotations + hints + pragmas), sorted(hidden), template_arguments)
 
 
 def _qualifier_macros(lexed: Lexed, code: str) -> list[Span]:

@@ -21,6 +21,7 @@ class Early:
     def __init__(self, sources: Iterable[Source]) -> None:
         self._constant_uses: _Graph = defaultdict(set)
         self._calls: _Graph = defaultdict(set)
+        self._operators: _Graph = defaultdict(set)
         self._constexpr_functions: set[str] = set()
         self._shape_roots: set[str] = set()
         self._constant_roots: set[str] = set()
@@ -38,8 +39,11 @@ class Early:
         functions = self._calls.keys() - self._macros
         self.shapes = _closure(self._shape_roots | (self._asserted - functions), self._constant_uses)
         """Sizes, lane counts and the like: names that decide types."""
-        self.constants = self.shapes | _closure(
-            self._constant_roots
+        for type_name, operators in self._operators.items():
+            self._constant_uses[type_name] |= operators
+        self.constants = _closure(
+            self.shapes
+            | self._constant_roots
             | (self._variable_roots - functions)
             | (self._function_roots & self._calls.keys()),
             self._constant_uses,
@@ -57,7 +61,10 @@ class Early:
                 self._constexpr_functions.add(name)
                 self._constant_uses[name] |= used
                 if not name.isidentifier():  # An operator is called without being named.
-                    self._constant_roots.add(name)
+                    owner = enclosing(function, *CLASSES) or function
+                    operands = source.names_in(function.child_by_field_name("declarator"))
+                    for type_name in {source.name_of(owner), *filter(names_of(source).is_class, operands)}:
+                        self._operators[type_name].add(name)
 
     def _read_declarations(self, source: Source) -> None:
         names = names_of(source)
@@ -129,7 +136,7 @@ class Early:
             for arguments in re.findall(r"\w<([^<>;()]*)>", body):
                 self._shape_roots.update(NAME.findall(arguments))
         tests = [(line.start, line.end) for line in source.directives if line.word in ("if", "elif")]
-        for span in source.annotations + tests:
+        for span in source.annotations + source.template_arguments + tests:
             self._shape_roots.update(NAME.findall(source.mask, *span))
         for start, end in source.hidden:
             makes_definitions = not source.directive_at(start) and not enclosing(

@@ -46,6 +46,7 @@ class Names:
         self.functions = {source.name_of(function) for function in source.nodes("function_definition")}
         self.functions |= {macro.name for macro in source.macros if macro.parameters}
         self._constant: dict[Node, bool] = {}
+        self._type_names = {source.of(node) for node in source.nodes("type_identifier")}
         self._aliases = {
             source.name_of(alias): source.field(alias, "type")
             for alias in source.nodes("alias_declaration", "type_definition")
@@ -107,6 +108,12 @@ class Names:
             if pattern.fullmatch(type_name):
                 return kind
         return Kind.UNKNOWN
+
+    def is_class(self, name: str) -> bool:
+        return name in self._type_names
+
+    def is_type(self, name: str) -> bool:
+        return self.is_class(name) or name.endswith("_t") or self.kind_of_type(name) is not Kind.UNKNOWN
 
     def kind(self, node: Node | None) -> Kind:
         kind, depth = self._typed(node)

@@ -55,7 +55,8 @@ def binary(names: Names, node: Node) -> Iterator[Mutation]:
     source = names.source
     left, token, right = node.children
     symbol = source.of(token)
-    if symbol not in swaps.BINARY:
+    is_cast = left.type == "parenthesized_expression" and names.is_type(source.of(bare(left)))
+    if symbol not in swaps.BINARY or is_cast:
         return
     kinds = names.kind(left), names.kind(right)
     values = [integer_value(source.of(bare(side))) for side in (left, right)]
@@ -128,9 +129,12 @@ def assignment(names: Names, node: Node) -> Iterator[Mutation]:
 
 
 def step(names: Names, node: Node) -> Iterator[Mutation]:
-    token = node.child_by_field_name("operator")
-    # An iterator may only go forwards.
-    if token and names.kind(node.child_by_field_name("argument")) not in (Kind.VECTOR, Kind.UNKNOWN):
+    token, operand = node.child_by_field_name("operator"), node.child_by_field_name("argument")
+    variable = names.variable(names.source.of(operand), node.start_byte)
+    is_deduced = variable and names.source.field(variable.declaration, "type") == "auto"
+    kind = names.kind(operand)
+    may_be_iterator = kind in (Kind.VECTOR, Kind.UNKNOWN) or (kind is Kind.POINTER and is_deduced)
+    if token and not may_be_iterator:  # It may only go forwards.
         yield Mutation("step", span_of(token), swaps.STEP[names.source.of(token)])
 
 

@@ -114,7 +114,11 @@ def call(names: Names, node: Node) -> Iterator[Mutation]:
 
     for operator, others in _CALLS.items():
         other = others.get(name)
-        if other is None or (is_member and operator == "arithmetic") or (name == "min" and not arguments):
+        if (
+            other is None
+            or (operator == "arithmetic" and prefix.lstrip(":") not in ("", "aie::"))
+            or (name == "min" and not arguments)
+        ):
             continue
         if other in names.functions or not (is_own or name.isupper()):
             yield Mutation(operator, at, other)
@@ -189,7 +193,9 @@ def _is_deduced_argument(names: Names, node: Node) -> bool:
         return True
     function = node.parent.prev_sibling if node.parent and node.parent.type == "argument_list" else None
     callee = _CALLEE.fullmatch(names.source.of(function))
-    if callee is None or callee[2] in names.functions or callee[0].endswith(">"):
+    if function is None or callee is None or callee[2] in names.functions:
+        return False
+    if callee[0].endswith(">") or names.source.mask[function.end_byte] == "<":
         return False
     return names.kind_of_type(callee[0]) is Kind.UNKNOWN
 
@@ -259,11 +265,11 @@ def _other_sign(names: Names, type_name: str) -> str | None:
 
 def accumulator(names: Names, node: Node) -> Iterator[Mutation]:
     """Every acc64 of a function at once, since they must agree with each other."""
-    body = node.child_by_field_name("body")
-    spans = [
-        found.span() for found in re.compile(r"\bacc64\b").finditer(names.source.code, *span_of(body or node))
-    ]
-    if spans and "acc64" not in names.source.code[node.start_byte : (body or node).start_byte]:
+    mask, (start, end) = names.source.mask, node.byte_range
+    spans = [found.span() for found in re.compile(r"\bacc64\b").finditer(mask, start, end)]
+    # A product that is 64 bits wide without being asked has no narrower form.
+    is_forced = re.search(r"acc64[^;]*=[\s\w:]*mul\s*\(", mask[start:end])
+    if spans and spans[0][0] > node.children[-1].start_byte and not is_forced:
         yield Mutation("narrow", spans[0], "acc32", tuple(spans[1:]))
 
 

@@ -31,6 +31,7 @@ class Source(Lexed):
         self.plain_c = plain_c
         blanked = plain(self)
         self.code, self.annotations, self.hidden = blanked.code, blanked.annotations, blanked.hidden
+        self.template_arguments = blanked.template_arguments
         self.root = _parser(plain_c).parse(self.code.encode()).root_node
 
     def of(self, node: Node | None) -> str:
