@@ -57,12 +57,13 @@ def command(plans: tuple[Path, ...], out: Path | None, dry_run: bool, no_cache: 
         return 0
 
     from runner.report import folder, terminal
+    from runner.report.progress import Progress
 
     if out:
         folder.begin(out)
     from runner.execute.run import run_plans
 
-    progress = terminal.Progress()
+    progress = Progress()
     try:
         report = run_plans(plans, options, progress)
     finally:

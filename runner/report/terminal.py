@@ -1,30 +1,59 @@
-"""Progress while a run works, and a summary after it."""
+"""The summary after a run: failures first, then a table, notes and the verdict."""
 
-from collections import Counter, defaultdict
+import os
+from collections.abc import Iterator
 
 import click
 from tabulate import tabulate
 
-from runner.results import Report, Result
+from runner.report.attention import items_of
+from runner.report.notes import notes_of
+from runner.report.overview import Cell, Tone, cells_of, filled_columns, verdict_of
+from runner.report.text import harmless, one_line
+from runner.results import Report
 
-
-class Progress:
-    def expect(self, count: int) -> None: ...
-
-    def advance(self, count: int) -> None: ...
-
-    def result(self, result: Result) -> None: ...
-
-    def close(self) -> None: ...
+_COLOURS: dict[Tone, str] = {"good": "green", "bad": "red", "neutral": "yellow"}
 
 
 def summarise(report: Report) -> None:
-    for result in [result for result in report.results if not result.ok][:30]:
-        click.echo(f"{result.outcome.upper()} {result.plan} on {result.device}: {result.name}")
-        for text in filter(None, (result.message, result.diff, result.rerun)):
-            click.echo("  " + text.replace("\n", "\n  "))
-    counts: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
-    for result in report.results:
-        counts[result.plan, result.device, result.kind][result.outcome] += 1
-    click.echo(tabulate([(*key, ", ".join(f"{n} {o}" for o, n in c.items())) for key, c in counts.items()]))
-    click.echo(f"exit {report.exit_code} in {report.seconds:.1f} s {report.message}")
+    colour = False if os.environ.get("NO_COLOR") else True if os.environ.get("FORCE_COLOR") else None
+    click.echo("\n".join(_lines(report)), color=colour)
+
+
+def _lines(report: Report) -> Iterator[str]:
+    cells = cells_of(report)
+    for item in items_of(cells):
+        result = item.result
+        word = result.outcome if result.ok else result.outcome.upper()
+        yield f"{_painted(word, 'neutral' if result.ok else 'bad')} {one_line(item.title)}"
+        yield from _indented(item.body)
+        yield ""
+    if cells:
+        yield _table(cells)
+        yield ""
+    notes = notes_of(report, cells)
+    for heading, lines in notes.items():
+        yield f"{one_line(heading)}:"
+        yield from _indented("\n".join(lines))
+    if notes:
+        yield ""
+    verdict = verdict_of(report, cells)
+    yield f"{_painted(verdict.word, verdict.tone)} in {report.seconds:.1f} s: {one_line(verdict.detail)}"
+
+
+def _table(cells: list[Cell]) -> str:
+    headings, rows = filled_columns(cells)
+    rows = [list(map(one_line, row)) for row in rows]
+    for cell, row in zip(cells, rows, strict=True):
+        row[headings.index("result")] = _painted(cell.verdict.word, cell.verdict.tone)
+    return tabulate(rows, headings, disable_numparse=True)
+
+
+def _painted(word: str, tone: Tone) -> str:
+    return click.style(word, fg=_COLOURS[tone], bold=tone == "bad")
+
+
+def _indented(text: str) -> Iterator[str]:
+    for line in harmless(text).splitlines():
+        colour = {"- ": "red", "+ ": "green"}.get(line[:2])
+        yield "  " + (click.style(line, fg=colour) if colour else line)
