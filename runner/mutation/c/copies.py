@@ -15,8 +15,8 @@ from pathlib import Path
 from tree_sitter import Node
 
 from runner.mutation.c.lexing import NAME, after, before
+from runner.mutation.c.locating import Locator
 from runner.mutation.c.source import CLASSES, Source, ancestors, declarators, holds
-from runner.mutation.c.units import Locator
 from runner.mutation.edits import Span
 from runner.mutation.splicing import Change
 
@@ -111,8 +111,8 @@ class Definitions:
                     yield path, (start, start + len(name))
 
     def _is_member(self, lead: str) -> bool:
-        qualifier = re.search(r"(\w+|>)\s*::$", lead)
-        if qualifier and qualifier[1] != "return":
+        qualifier = re.search(r"(\w+|>)::$", lead)
+        if qualifier:
             return qualifier[1] not in self._namespaces
         return lead.endswith((".", "->"))
 
@@ -133,7 +133,7 @@ class Definitions:
         return {
             name
             for source in self._sources.values()
-            for node in source.nodes("namespace_definition")
+            for node in source.nodes("namespace_definition", "namespace_alias_definition")
             for name in source.names_in(node.child_by_field_name("name"))
         }
 

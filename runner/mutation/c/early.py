@@ -57,6 +57,10 @@ class Early:
             name = source.name_of(function)
             used = source.names_in(function) - names_of(source).declared_in(function)
             self._calls[name] |= used
+            if any(
+                "constructor" in source.mask[start:end] for start, end in source.leading_annotations(function)
+            ):
+                self._load_roots.add(name)
             if is_constexpr(source, function):
                 self._constexpr_functions.add(name)
                 self._constant_uses[name] |= used
@@ -68,7 +72,6 @@ class Early:
 
     def _read_declarations(self, source: Source) -> None:
         names = names_of(source)
-        classes = {source.field(node, "name") for node in source.nodes(*CLASSES)}
         for declaration in source.nodes("declaration", "field_declaration"):
             specifiers = source.specifiers(declaration)
             is_member = declaration.type == "field_declaration"
@@ -92,8 +95,8 @@ class Early:
                 if is_global or specifiers & {"constexpr", "static"}:
                     self._constant_roots |= used
                     self._constant_uses[name] |= used
-                    if is_global and ("(" in source.of(value) or type_names & classes):
-                        self._load_roots |= used
+                    if is_global:  # A class's name stands for its constructors.
+                        self._load_roots |= used if "(" in source.of(value) else type_names
                 elif is_member and (owner := enclosing(declaration, *CLASSES)):
                     self._constant_uses[source.field(owner, "name")] |= used
                 elif "const" in specifiers and value and names.may_be_constant(value):
@@ -149,7 +152,7 @@ class Early:
 def is_constexpr(source: Source, function: Node) -> bool:
     body = function.child_by_field_name("body")
     head = source.code[function.start_byte : body.start_byte if body else function.end_byte]
-    return "constexpr" in head or "consteval" in head
+    return bool(re.search(r"\bconst(expr|eval)\b", head))
 
 
 def _closure(roots: Iterable[str], graph: _Graph) -> set[str]:

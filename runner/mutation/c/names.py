@@ -20,6 +20,7 @@ _VECTOR = re.compile(r"(::)?aie::.*|(vector|accum|mmul|mask)<.*|v\d+[a-z]\w+|__m
 _DECLARING = ("declaration", "parameter_declaration", "optional_parameter_declaration", "field_declaration")
 _LOCAL_SCOPES = ("compound_statement", "if_statement", *LOOPS, *FUNCTIONS)
 _OTHER_SCOPES = ("template_declaration", "declaration", "field_declaration")
+_LARGEST_EXPRESSION = 600  # Nodes. It bounds the recursion.
 
 
 class Kind(Enum):
@@ -121,7 +122,7 @@ class Names:
 
     def _typed(self, node: Node | None) -> tuple[Kind, int]:
         """The kind that is pointed to, and through how many levels."""
-        if node is None:
+        if node is None or node.descendant_count > _LARGEST_EXPRESSION:
             return Kind.UNKNOWN, 0
         node = bare(node)
         child, source = node.child_by_field_name, self.source

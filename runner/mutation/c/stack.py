@@ -31,9 +31,9 @@ def _reservations(text: str, plain_c: bool) -> Iterator[Change]:
         if declaration.has_error or source.specifiers(declaration) & _NOT_ON_THE_STACK:
             continue
         # A jump may pass an array, but not the counter after it.
-        if _LABEL.search(source.code, end - 1, block.end_byte) or source.branches_at(
-            start
-        ) != source.branches_at(end):
+        if (
+            "goto" in source.code and _LABEL.search(source.code, end - 1, block.end_byte)
+        ) or source.branches_at(start) != source.branches_at(end):
             continue
         is_std_array = re.match(r"(std::)?array\s*<", source.field(declaration, "type"))
         for declarator in declaration.children_by_field_name("declarator"):

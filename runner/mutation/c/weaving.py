@@ -10,9 +10,10 @@ from runner.mutation.c import rendering
 from runner.mutation.c.blame import Extent
 from runner.mutation.c.copies import Definition, Definitions, Dependents
 from runner.mutation.c.early import Early
+from runner.mutation.c.locating import Locator, Place
 from runner.mutation.c.numbering import line_directive
 from runner.mutation.c.source import FUNCTIONS, Source, enclosing, parsed
-from runner.mutation.c.units import Form, Locator, Place, Unit
+from runner.mutation.c.units import Form, Unit
 from runner.mutation.edits import Edit
 from runner.mutation.languages import Placement
 from runner.mutation.splicing import Change, insertion, narrowed, splice

@@ -124,3 +124,11 @@ def test_every_line_keeps_its_number(tmp_path):
     ).stdout
     lines = [position(text, start)[0] for start, _ in find(text, "__LINE__")]
     assert [int(line) for line in re.findall(r"int [a-d] = (\d+)", expanded)] == lines
+
+
+def test_a_woven_array_counts_as_in_its_own_build(tmp_path):
+    builder, text = Builder(tmp_path), kernel("int32_t a[200] = {n + 1, 2};\nchar b[300];\ny[0] = a[0];")
+    edits = [edit_of(builder.path, text, *pair) for pair in [("+ 1", "+ 2"), ("300", "3"), ("200", "201")]]
+    placements, _ = builder.compare(text, edits)
+    assert all(placement.switches for placement in placements)
+    assert builder.outcome(text).startswith(TOO_MUCH % 1100)

@@ -2,13 +2,16 @@ import re
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from runner.mutation.edits import apply
+from runner.mutation.edits import Edit, apply
 from runner.mutation.languages import language_of
-from tests.mutation.c.building import HERE, kernel
+from tests.mutation.c.building import ALL_CHECKS, HERE, kernel
 
 PATH = Path("k.cc")
 LANGUAGE = language_of(PATH)
+AWKWARD = (HERE / "kernels" / "awkward.c").read_text()
 MODERN = (HERE / "kernels" / "modern.cc").read_text(encoding="utf-8")
 
 
@@ -107,3 +110,18 @@ def test_regions_that_do_not_parse_are_reported_and_the_rest_is_mutated():
     text = kernel("y[0] = 1;\nint 3 @ ) x;\ny[1] = 2;\n#if A\nif (n) {\n#else\nif (!n) {\n#endif\n}")
     assert LANGUAGE.unparsed(text) == [(5, 5), (10, 10)]
     assert any("y[1] = 3" in apply(text, each.edit) for each in LANGUAGE.generate(PATH, text))
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(
+    st.sampled_from([MODERN, AWKWARD]),
+    st.integers(0, 2000),
+    st.integers(0, 40),
+    st.text("(){}[]<>;#\"'/*\n\\é a1", max_size=3),
+)
+def test_damaged_text_is_mutated_and_woven_without_an_exception(text, start, length, junk):
+    text = text[:start] + junk + text[start + length :]
+    edits = [each.edit for each in LANGUAGE.generate(PATH, text)][::5]
+    edits.append(Edit(PATH, ((min(start, len(text)),) * 2,), junk))
+    assert len(LANGUAGE.weave({PATH: text}, edits, checks=ALL_CHECKS).placements) == len(edits)
+    assert all(first <= last for first, last in LANGUAGE.unparsed(text))

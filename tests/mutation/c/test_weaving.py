@@ -54,6 +54,8 @@ BODY = """
   y[1] = b;  // second
   for (int i = 0; i < 4; i++) {
     wide v = doubled(x[i]) * 64;
+    b = 9;
+    y[9] += b;
     if (v < 0) continue;
     y[2 + i] = times<3>(v >> 30) + kSecond;
   }
@@ -74,6 +76,7 @@ WOVEN = [
     ("int a = x[0]", "int8_t a = x[0]"),
     ("// second", "// other"),
     ("continue;", "break;"),
+    ("b = 9;", "bool b = 9;"),
     ("int i = 0; i < 4", "int i = 1; i < 5"),
     ("times<3>", "times<4>"),
     ("y[", "y[1 + "),
