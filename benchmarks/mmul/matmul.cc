@@ -1,4 +1,5 @@
-// One matrix product, as a plain loop on rows and with aie::mmul on tiles. Each repeats its work `repeats` times.
+// One matrix product, as a plain loop on rows and with aie::mmul on tiles. Each repeats its work `repeats`
+// times.
 #include <aie_api/aie.hpp>
 
 template <class In, class Out>
@@ -18,7 +19,8 @@ static void tiled_matmul(const In *a, const In *b, Out *c, int n) {
     for (unsigned j = 0; j < n / N; j++) {
       aie::mmul<M, K, N, In> sum;
       for (unsigned k = 0; k < n / K; k++)
-        sum.mac(aie::load_v<M * K>(a + (i * (n / K) + k) * M * K), aie::load_v<K * N>(b + (k * (n / N) + j) * K * N));
+        sum.mac(aie::load_v<M * K>(a + (i * (n / K) + k) * M * K),
+                aie::load_v<K * N>(b + (k * (n / N) + j) * K * N));
       aie::store_v(c + (i * (n / N) + j) * M * N, sum.template to_vector<Out>());
     }
 }

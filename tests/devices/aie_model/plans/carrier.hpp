@@ -1,4 +1,5 @@
-// Lets one entry test many calls on any element type: lanes travel as int64 or float, end to end in one output.
+// Lets one entry test many calls on any element type: lanes travel as int64 or float, end to end in one
+// output.
 #pragma once
 
 #include <aie_api/aie.hpp>
@@ -33,14 +34,19 @@ struct Results {
     return *this;
   }
   template <class A, class B>
-  Results &operator<<(const std::pair<A, B> &both) { return *this << both.first << both.second; }
+  Results &operator<<(const std::pair<A, B> &both) {
+    return *this << both.first << both.second;
+  }
   template <class A, class B>
-  Results &operator<<(const std::tuple<A, B> &both) { return *this << std::get<0>(both) << std::get<1>(both); }
+  Results &operator<<(const std::tuple<A, B> &both) {
+    return *this << std::get<0>(both) << std::get<1>(both);
+  }
 };
 
 // A type's code is its width, negative if it is signed.
 template <class T>
-constexpr int code_of = aie::detail::is_signed_v<T> ? -int(aie::detail::type_bits_v<T>) : aie::detail::type_bits_v<T>;
+constexpr int code_of =
+    aie::detail::is_signed_v<T> ? -int(aie::detail::type_bits_v<T>) : aie::detail::type_bits_v<T>;
 
 template <class... Types, class F>
 void for_type(int code, F f) {

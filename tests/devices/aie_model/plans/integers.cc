@@ -2,20 +2,22 @@
 
 using Out = Results<int64_t>;
 
-extern "C" void lanewise(int64_t *x, int64_t *y, int64_t *out, int type, int rounding, int saturation, int shift) {
+extern "C" void lanewise(int64_t *x, int64_t *y, int64_t *out, int type, int rounding, int saturation,
+                         int shift) {
   set_modes(rounding, saturation);
   for_type<int4, int8, uint8, int16, uint16, int32, uint32>(type, [&]<class T>(T) {
     const auto a = gather<T, 64>(x), b = gather<T, 64>(y);
     const T s = b[5];
     Out results(out, 2048);
     results << aie::add(a, b) << aie::sub(a, b) << aie::sub(b[5], a) << aie::saturating_add(a, s)
-            << aie::saturating_sub(a, b) << aie::abs(a) << aie::min(a, b) << aie::max(s, a) << aie::maxdiff(a, b)
-            << aie::max(a, b, !a.is_signed()) << aie::clamp(a, T(1), T(6)) << aie::bit_and(a, b) << aie::bit_or(s, a)
-            << aie::bit_xor(a, b) << aie::bit_not(a) << aie::lt(a, b) << aie::ge(a, s) << aie::eq(a, b)
-            << aie::neq(a, b) << aie::select(a, b, aie::le(a, s)) << aie::min_cmp(a, b) << aie::upshift(a, shift)
+            << aie::saturating_sub(a, b) << aie::abs(a) << aie::min(a, b) << aie::max(s, a)
+            << aie::maxdiff(a, b) << aie::max(a, b, !a.is_signed()) << aie::clamp(a, T(1), T(6))
+            << aie::bit_and(a, b) << aie::bit_or(s, a) << aie::bit_xor(a, b) << aie::bit_not(a)
+            << aie::lt(a, b) << aie::ge(a, s) << aie::eq(a, b) << aie::neq(a, b)
+            << aie::select(a, b, aie::le(a, s)) << aie::min_cmp(a, b) << aie::upshift(a, shift)
             << aie::downshift(a, shift) << aie::logical_downshift(a, shift) << aie::reduce_add(a)
-            << aie::reduce_max(a) << aie::reduce_min(a) << aie::reduce_mul(aie::bit_or(T(1), a)) << aie::equal(a, a)
-            << aie::contains(s, a);
+            << aie::reduce_max(a) << aie::reduce_min(a) << aie::reduce_mul(aie::bit_or(T(1), a))
+            << aie::equal(a, a) << aie::contains(s, a);
     if constexpr (code_of<T> < 0) results << aie::neg(a);
   });
 }
@@ -27,9 +29,9 @@ extern "C" void operators(int64_t *x, int64_t *y, int64_t *out) {
   c += b;
   c -= int16(3);
   auto m = a < b;
-  Out(out, 2048) << a + b << a - b << -a << (a & b) << (a | b) << (a ^ b) << ~a << (a << 2) << (a >> 2) << c << m
-                 << (a >= b) << (a == b) << (a != b) << (m << 35) << (m >> 3) << (~m & (a > int16(0))) << m.extract<16>(3)
-                 << m.count() << m.clz() << m.to_uint32(1) << a[1] * b[2];
+  Out(out, 2048) << a + b << a - b << -a << (a & b) << (a | b) << (a ^ b) << ~a << (a << 2) << (a >> 2) << c
+                 << m << (a >= b) << (a == b) << (a != b) << (m << 35) << (m >> 3) << (~m & (a > int16(0)))
+                 << m.extract<16>(3) << m.count() << m.clz() << m.to_uint32(1) << a[1] * b[2];
 }
 
 extern "C" void narrow(int64_t *x, int64_t *out, int type, int rounding, int saturation, int shift) {
@@ -46,15 +48,17 @@ extern "C" void widths(int64_t *x, int64_t *out, int saturation) {
   auto a = gather<int32, 32>(x);
   auto h = gather<int16, 32>(x);
   auto q = gather<int8, 32>(x);
-  Out(out, 1024) << a.pack() << a.pack<uint16>() << a.pack<int8>() << h.pack() << h.pack<uint8>() << h.pack_sign(false)
-                 << aie::pack(q) << h.unpack() << h.unpack<uint32>() << q.unpack<uint16>() << q.unpack<int32>()
-                 << aie::unpack(aie::op_sign(q, false)) << aie::from_vector<acc32>(h, 15)
-                 << aie::from_vector<acc64>(aie::op_sign(a, false), 20) << aie::upshift(h, 20)
-                 << aie::vector_cast<uint8>(h.extract<8>(1));
+  Out(out, 1024) << a.pack() << a.pack<uint16>() << a.pack<int8>() << h.pack() << h.pack<uint8>()
+                 << h.pack_sign(false) << aie::pack(q) << h.unpack() << h.unpack<uint32>()
+                 << q.unpack<uint16>() << q.unpack<int32>() << aie::unpack(aie::op_sign(q, false))
+                 << aie::from_vector<acc32>(h, 15) << aie::from_vector<acc64>(aie::op_sign(a, false), 20)
+                 << aie::upshift(h, 20) << aie::vector_cast<uint8>(h.extract<8>(1));
 }
 
-template <class A, class B, class Tag>
-static void multiply_as(int64_t *x, int64_t *y, Out &results) {
+template <class A, class B, class Tag = accauto>
+static void multiply_as(int64_t *x, int64_t *y, Out &results, int type, int other, int lane) {
+  using Product = decltype(aie::mul<Tag>(A(), aie::vector<B, 32>()));
+  if (type != code_of<A> || other != code_of<B> || lane != Product::accum_bits()) return;
   auto a = gather<A, 32>(x);
   auto b = gather<B, 32>(y);
   auto product = aie::mul<Tag>(a, b);
@@ -65,12 +69,15 @@ static void multiply_as(int64_t *x, int64_t *y, Out &results) {
 
 extern "C" void multiply(int64_t *x, int64_t *y, int64_t *out, int type, int other, int lane) {
   Out results(out, 256);
-#define PAIR(A, B, Tag) \
-  if (type == code_of<A> && other == code_of<B> && lane == decltype(aie::mul<Tag>(A(), aie::vector<B, 32>()))::accum_bits()) \
-    multiply_as<A, B, Tag>(x, y, results);
-  PAIR(uint8, int4, accauto) PAIR(int8, uint8, accauto) PAIR(int16, int8, accauto) PAIR(int16, int16, accauto)
-  PAIR(uint16, uint16, accauto) PAIR(int16, uint16, acc48) PAIR(int32, int16, accauto) PAIR(int32, int32, accauto)
-  PAIR(uint32, uint32, accauto)
+  multiply_as<uint8, int4>(x, y, results, type, other, lane);
+  multiply_as<int8, uint8>(x, y, results, type, other, lane);
+  multiply_as<int16, int8>(x, y, results, type, other, lane);
+  multiply_as<int16, int16>(x, y, results, type, other, lane);
+  multiply_as<uint16, uint16>(x, y, results, type, other, lane);
+  multiply_as<int16, uint16, acc48>(x, y, results, type, other, lane);
+  multiply_as<int32, int16>(x, y, results, type, other, lane);
+  multiply_as<int32, int32>(x, y, results, type, other, lane);
+  multiply_as<uint32, uint32>(x, y, results, type, other, lane);
 }
 
 extern "C" void slide(int64_t *x, int64_t *y, int64_t *out, unsigned start) {
@@ -79,8 +86,10 @@ extern "C" void slide(int64_t *x, int64_t *y, int64_t *out, unsigned start) {
   auto c16 = gather<int16, 16>(x), d16 = gather<int16, 16>(y);
   auto first = aie::sliding_mul<32, 5>(c8, 30, d8, start);
   Out(out, 256) << first << aie::sliding_mac<32, 4, 2>(aie::op_sub(first), c8, 1, d8, start)
-                << aie::sliding_mul_xy_ops<16, 4, 1, 2, int16, int16, acc48>::mul(c16, 2, aie::concat(d16, c16), start)
-                << aie::sliding_mul_ch<4, 8, 3>(c8, 1, d8, start) << aie::accumulate<16>(c16, 4, d16, c16, d16);
+                << aie::sliding_mul_xy_ops<16, 4, 1, 2, int16, int16, acc48>::mul(
+                       c16, 2, aie::concat(d16, c16), start)
+                << aie::sliding_mul_ch<4, 8, 3>(c8, 1, d8, start)
+                << aie::accumulate<16>(c16, 4, d16, c16, d16);
 }
 
 extern "C" void moves(int64_t *x, int64_t *y, int64_t *out, int type, unsigned n, unsigned chunk) {
@@ -88,12 +97,15 @@ extern "C" void moves(int64_t *x, int64_t *y, int64_t *out, int type, unsigned n
     auto a = gather<T, 64>(x), b = gather<T, 64>(y), c = a;
     auto kept = aie::mask<64>(true) >> n;
     c.push(b[9]).insert(1, b.template extract<32>(0));
-    Out(out, 2048) << aie::shuffle_down_fill(a, b, n) << aie::shuffle_up_fill(a, b, n) << aie::shuffle_down_rotate(a, n)
-                   << aie::shuffle_up_rotate(a, n) << aie::shuffle_down_replicate(a, n) << aie::shuffle_up_replicate(a, n)
-                   << aie::select(b, aie::shuffle_down(a, n), kept) << aie::select(b, aie::shuffle_up(a, n), kept << n)
-                   << aie::interleave_zip(a, b, chunk) << aie::interleave_unzip(a, b, chunk) << aie::filter_even(a, chunk)
-                   << aie::filter(a, aie::filter_mode<T, 64>::odd(chunk)) << aie::transpose(a, chunk, 64 / chunk)
-                   << aie::reverse(a) << c << a.template grow_replicate<128>()
-                   << a.template grow<256>(2).template extract<64>(2) << aie::concat(b.template split<32>());
+    Out(out, 2048) << aie::shuffle_down_fill(a, b, n) << aie::shuffle_up_fill(a, b, n)
+                   << aie::shuffle_down_rotate(a, n) << aie::shuffle_up_rotate(a, n)
+                   << aie::shuffle_down_replicate(a, n) << aie::shuffle_up_replicate(a, n)
+                   << aie::select(b, aie::shuffle_down(a, n), kept)
+                   << aie::select(b, aie::shuffle_up(a, n), kept << n) << aie::interleave_zip(a, b, chunk)
+                   << aie::interleave_unzip(a, b, chunk) << aie::filter_even(a, chunk)
+                   << aie::filter(a, aie::filter_mode<T, 64>::odd(chunk))
+                   << aie::transpose(a, chunk, 64 / chunk) << aie::reverse(a) << c
+                   << a.template grow_replicate<128>() << a.template grow<256>(2).template extract<64>(2)
+                   << aie::concat(b.template split<32>());
   });
 }

@@ -27,12 +27,14 @@ extern "C" void addresses(int32_t *x, int32_t *out) {
   first(stream.pop()), first(stream.pop());
 
   using dim = aie::tensor_dim;
-  auto outer = aie::make_tensor_buffer_stream(x, aie::make_tensor_descriptor<int32, 8>(dim(2, 1), dim(2, 0), dim(3, 8), dim(2, 2)));
+  auto outer = aie::make_tensor_buffer_stream(
+      x, aie::make_tensor_descriptor<int32, 8>(dim(2, 1), dim(2, 0), dim(3, 8), dim(2, 2)));
   for (int i = 0; i < 12; i++) {
     auto inner = outer.pop();
     first(inner.pop()), first(inner.pop());
   }
-  auto native = aie::make_tensor_buffer_stream(x, aie::make_tensor_descriptor_from_native<int32, 8>(aie::dim_2d(2, 2, -3)));
+  auto native = aie::make_tensor_buffer_stream(
+      x, aie::make_tensor_descriptor_from_native<int32, 8>(aie::dim_2d(2, 2, -3)));
   for (int i = 0; i < 4; i++) first(native.pop());
 
   aie::unroll_for<int, 5, -2, -3>([&](auto i) { results << std::integral_constant<int, i>::value; });
@@ -51,10 +53,10 @@ extern "C" void addresses(int32_t *x, int32_t *out) {
 extern "C" void dialect(int8 *restrict x, int8 __aie_dm_resource_a *restrict y) {
   event0();
   alignas(chess_alignof(v64int8)) static v64int8 chess_storage(DM_bankA) copy[2];
-  _Pragma("clang loop min_iteration_count(2)")
-  for (int i = 0; i < 2; i++) chess_prepare_for_pipelining chess_loop_range(2, ) {
-      copy[i] = ((v64int8 *)x)[i];
-    }
+  _Pragma("clang loop min_iteration_count(2)") for (int i = 0; i < 2; i++) chess_prepare_for_pipelining
+  chess_loop_range(2, ) {
+    copy[i] = ((v64int8 *)x)[i];
+  }
 #pragma clang loop min_iteration_count(2) max_iteration_count(2)
   for (int i = 0; i < 2; i++) aie::store_v(y + 64 * i, aie::vector(chess_copy(copy[i])));
   static_assert(sizeof(v128int4) == 64 && sizeof(aie::vector<int4, 128>) == 64 && sizeof(v16acc64) == 128);

@@ -2,7 +2,21 @@
 #include "carrier.hpp"
 
 // In the order of OPERATIONS in silicon.py.
-enum { SRS, UPS, PACK, MMUL_INT8, MMUL_INT16, FLOOR, NARROW, WIDEN, MMUL_BF16, ADD_FLOAT, SUB_FLOAT, ADD_BF16, SUB_BF16 };
+enum {
+  SRS,
+  UPS,
+  PACK,
+  MMUL_INT8,
+  MMUL_INT16,
+  FLOOR,
+  NARROW,
+  WIDEN,
+  MMUL_BF16,
+  ADD_FLOAT,
+  SUB_FLOAT,
+  ADD_BF16,
+  SUB_BF16
+};
 
 template <class T, unsigned N>
 static aie::vector<T, N> bits(const int32_t *x) {
@@ -21,20 +35,24 @@ static void tiles(int32_t *x, int32_t *y, Results<Out> &results, int lanes) {
   }
 }
 
-extern "C" void integers(int32_t *x, int32_t *y, int32_t *out, int operation, int lanes, int rounding, int saturation, int shift) {
+extern "C" void integers(int32_t *x, int32_t *y, int32_t *out, int operation, int lanes, int rounding,
+                         int saturation, int shift) {
   set_modes(rounding, saturation);
   Results<int32_t> results(out, 0);
   if (operation == MMUL_INT8) return tiles<4, 8, 8, int8>(x, y, results, lanes);
   if (operation == MMUL_INT16) return tiles<4, 2, 8, int16>(x, y, results, lanes);
   for (int i = 0; i < lanes; i += 32) {
-    if (operation == SRS) results << aie::from_vector<acc64>(gather<int32, 32>(x + i)).to_vector<int16>(shift);
-    if (operation == UPS) results << aie::from_vector<acc32>(gather<int16, 32>(x + i), shift).to_vector<int32>();
+    if (operation == SRS)
+      results << aie::from_vector<acc64>(gather<int32, 32>(x + i)).to_vector<int16>(shift);
+    if (operation == UPS)
+      results << aie::from_vector<acc32>(gather<int16, 32>(x + i), shift).to_vector<int32>();
     if (operation == PACK) results << gather<int16, 32>(x + i).pack();
     if (operation == FLOOR) results << aie::to_fixed<int32>(bits<bfloat16, 32>(x + i), shift);
   }
 }
 
-extern "C" void floats(int32_t *x, int32_t *y, float *out, int operation, int lanes, int rounding, int saturation) {
+extern "C" void floats(int32_t *x, int32_t *y, float *out, int operation, int lanes, int rounding,
+                       int saturation) {
   set_modes(rounding, saturation);
   Results<float> results(out, 0);
   if (operation == MMUL_BF16) return tiles<4, 8, 4, bfloat16>(x, y, results, lanes);

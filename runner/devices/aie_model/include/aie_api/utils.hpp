@@ -23,9 +23,11 @@ namespace model {
 
 template <unsigned MinIterations, LoopOptions Options>
 AIEM_INLINE void check_pipelined(unsigned count) {
-  static_assert(Options.peel_front + Options.peel_back + 1 < MinIterations, "aie::pipelined_loop: too much is peeled");
+  static_assert(Options.peel_front + Options.peel_back + 1 < MinIterations,
+                "aie::pipelined_loop: too much is peeled");
   if (RUNNER_UNLIKELY(count < MinIterations))
-    runner_fault(RUNNER_TRIP_COUNT, "the loop promises at least %u iterations and gets %u", MinIterations, count);
+    runner_fault(RUNNER_TRIP_COUNT, "the loop promises at least %u iterations and gets %u", MinIterations,
+                 count);
 }
 
 }  // namespace model
@@ -37,8 +39,8 @@ AIEM_INLINE void pipelined_loop(unsigned count, Body &&body) {
 }
 
 // Two loops in one. The body with more peeled off its front runs that many iterations ahead.
-template <unsigned MinIterations, LoopOptions First = LoopOptions{}, LoopOptions Second = LoopOptions{}, class Body1,
-          class Body2>
+template <unsigned MinIterations, LoopOptions First = LoopOptions{}, LoopOptions Second = LoopOptions{},
+          class Body1, class Body2>
 AIEM_INLINE void pipelined_loops(unsigned count, Body1 &&first, Body2 &&second) {
   static_assert(First.peel_front + First.peel_back == Second.peel_front + Second.peel_back &&
                     First.preamble_offset == Second.preamble_offset,
@@ -57,7 +59,9 @@ enum class AIE_RegFile { Default, R, P, M, Vector, Accum };
 
 // A hint to the register allocator.
 template <unsigned = unsigned(-1), AIE_RegFile = AIE_RegFile::Default, class T>
-AIEM_INLINE T locate_in_register(const T &value) { return value; }
+AIEM_INLINE T locate_in_register(const T &value) {
+  return value;
+}
 template <unsigned = 0, unsigned N, AIE_RegFile = AIE_RegFile::Default, class T>
 AIEM_INLINE void locate_in_register(T (&)[N]) {}
 

@@ -9,8 +9,10 @@ enum class AccumClass { Int, CInt, FP, CFP };
 
 template <AccumElemBaseType Tag, unsigned Elems>
 class accum {
-  static_assert(!std::is_same_v<Tag, accauto>, "aie::accum: accauto is no lane type; name acc32, acc64 or accfloat");
-  static_assert(Utils::is_powerof2(Elems) && Elems * model::bits_of<Tag> >= (std::is_same_v<Tag, accfloat> ? 128 : 256),
+  static_assert(!std::is_same_v<Tag, accauto>,
+                "aie::accum: accauto is no lane type; name acc32, acc64 or accfloat");
+  static_assert(Utils::is_powerof2(Elems) &&
+                    Elems * model::bits_of<Tag> >= (std::is_same_v<Tag, accfloat> ? 128 : 256),
                 "aie::accum: the lane count must be a power of two, at least 8 for acc32 and 4 otherwise");
   using native_tag = model::native_tag_t<Tag>;
 
@@ -39,10 +41,14 @@ class accum {
   AIEM_INLINE accum() { __builtin_memset(lanes_, runner_poison(), sizeof lanes_); }
   AIEM_INLINE explicit accum(model::unset) {}
   AIEM_INLINE accum(const storage_t &raw) { __builtin_memcpy(lanes_, &raw, sizeof lanes_); }
-  template <class Other> requires std::is_same_v<model::native_tag_t<Other>, native_tag>
-  AIEM_INLINE accum(const accum<Other, Elems> &other) { __builtin_memcpy(lanes_, other.lanes_, sizeof lanes_); }
+  template <class Other>
+    requires std::is_same_v<model::native_tag_t<Other>, native_tag>
+  AIEM_INLINE accum(const accum<Other, Elems> &other) {
+    __builtin_memcpy(lanes_, other.lanes_, sizeof lanes_);
+  }
   template <class T>
-  AIEM_INLINE explicit accum(const vector<T, Elems> &v, int shift = 0) : accum(model::upshift_lanes<Tag>(v, shift)) {}
+  AIEM_INLINE explicit accum(const vector<T, Elems> &v, int shift = 0)
+      : accum(model::upshift_lanes<Tag>(v, shift)) {}
 
   AIEM_INLINE storage_t to_native() const { return __builtin_bit_cast(storage_t, *this); }
   AIEM_INLINE operator storage_t() const { return to_native(); }
@@ -75,7 +81,11 @@ class accum {
   AIEM_INLINE vector<T, Elems> to_vector(int shift = 0) const {
     return model::shift_round_saturate<T>(*this, shift);
   }
-  AIEM_INLINE auto to_vector() const requires std::is_same_v<Tag, accfloat> { return to_vector<float>(); }
+  AIEM_INLINE auto to_vector() const
+    requires std::is_same_v<Tag, accfloat>
+  {
+    return to_vector<float>();
+  }
   template <class T>
   AIEM_INLINE vector<T, Elems> to_vector_sign(bool sign, int shift = 0) const {
     if constexpr (is_floating_point())
@@ -85,15 +95,20 @@ class accum {
     else
       return to_vector<model::unsigned_t<T>>(shift).template cast_to<T>();
   }
-  template <class T> requires(detail::is_floating_point_v<T> && std::is_same_v<Tag, accfloat> && Elems <= 32)
-  AIEM_INLINE operator vector<T, Elems>() const { return to_vector<T>(); }
+  template <class T>
+    requires(detail::is_floating_point_v<T> && std::is_same_v<Tag, accfloat> && Elems <= 32)
+  AIEM_INLINE operator vector<T, Elems>() const {
+    return to_vector<T>();
+  }
 
   template <unsigned ElemsOut>
   AIEM_INLINE accum<Tag, ElemsOut> extract(unsigned index) const {
     return model::extract_part<accum<Tag, ElemsOut>>(*this, index);
   }
   template <unsigned ElemsOut>
-  AIEM_INLINE accum<Tag, ElemsOut> grow() const { return model::grow_part<accum<Tag, ElemsOut>>(*this, 0); }
+  AIEM_INLINE accum<Tag, ElemsOut> grow() const {
+    return model::grow_part<accum<Tag, ElemsOut>>(*this, 0);
+  }
   template <unsigned ElemsOut>
   AIEM_INLINE accum<Tag, ElemsOut> grow_replicate() const {
     return model::replicate_part<accum<Tag, ElemsOut>>(*this);
@@ -107,9 +122,11 @@ class accum {
   }
   template <unsigned ElemsOut>
   AIEM_INLINE auto split() const {
-    return model::split_parts<accum<Tag, ElemsOut>>(*this, std::make_integer_sequence<unsigned, Elems / ElemsOut>());
+    return model::split_parts<accum<Tag, ElemsOut>>(*this,
+                                                    std::make_integer_sequence<unsigned, Elems / ElemsOut>());
   }
-  template <unsigned ElemsIn, class Other> requires std::is_same_v<model::native_tag_t<Other>, native_tag>
+  template <unsigned ElemsIn, class Other>
+    requires std::is_same_v<model::native_tag_t<Other>, native_tag>
   AIEM_INLINE accum &insert(unsigned index, const accum<Other, ElemsIn> &part) {
     return model::insert_part(*this, index, part);
   }
@@ -118,7 +135,9 @@ class accum {
     return insert(index, accum<Tag, ElemsIn>(part));
   }
   template <unsigned... ElemsIn>
-  AIEM_INLINE void upd_all(const accum<Tag, ElemsIn> &...parts) { *this = model::join_parts<accum>(parts...); }
+  AIEM_INLINE void upd_all(const accum<Tag, ElemsIn> &...parts) {
+    *this = model::join_parts<accum>(parts...);
+  }
 
   model::lane_t<Tag> lanes_[Elems];
 };

@@ -12,7 +12,8 @@ template <bool Subtract, class V, class A, class B>
 AIEM_INLINE V add_lanes(const A &a, const B &b) {
   if constexpr (V::is_floating_point()) {
     using Acc = accum<accfloat, V::size()>;
-    return add_accums<Subtract>(Acc(spread<V>(a)), Acc(spread<V>(b))).template to_vector<typename V::value_type>();
+    return add_accums<Subtract>(Acc(spread<V>(a)), Acc(spread<V>(b)))
+        .template to_vector<typename V::value_type>();
   } else if constexpr (is_packed<V>) {
     using Bytes = vector<wider_t<typename V::value_type>, V::size()>;
     return add_lanes<Subtract, Bytes>(spread<V>(a).unpack(), spread<V>(b).unpack()).pack();
@@ -31,15 +32,16 @@ AIEM_INLINE V add_saturating(const A &a, const B &b) {
 
 // What an accumulator can take in: one of its own type, a vector of its size, or a scalar.
 template <class X, class Acc>
-concept Addend = (AccumOrOp<X> && std::is_same_v<plain_t<X>, plain_t<Acc>>) || (Vector<X> && X::size() == Acc::size()) ||
-                 Elem<X>;
+concept Addend = (AccumOrOp<X> && std::is_same_v<plain_t<X>, plain_t<Acc>>) ||
+                 (Vector<X> && X::size() == Acc::size()) || Elem<X>;
 
 template <bool Subtract, class Acc, class X>
 AIEM_INLINE Acc add_to_accum(const Acc &acc, const X &x) {
   if constexpr (AccumOrOp<X>)
     return add_accums<Subtract>(acc, plain(x));
   else
-    return add_accums<Subtract>(acc, Acc(spread<vector<element_t<X>, Acc::size()>>(x)), !detail::is_signed_v<element_t<X>>);
+    return add_accums<Subtract>(acc, Acc(spread<vector<element_t<X>, Acc::size()>>(x)),
+                                !detail::is_signed_v<element_t<X>>);
 }
 
 // Applies f to the bits of every float lane.
@@ -60,32 +62,51 @@ AIEM_INLINE vector<T, N> shift_lanes(const vector<T, N> &v, unsigned up, unsigne
 
 }  // namespace model
 
-template <class A, class B> requires model::Pair<A, B>
-AIEM_INLINE auto add(const A &a, const B &b) { return model::add_lanes<false, model::pair_t<A, B>>(a, b); }
-template <class A, class B> requires model::Pair<A, B>
-AIEM_INLINE auto sub(const A &a, const B &b) { return model::add_lanes<true, model::pair_t<A, B>>(a, b); }
+template <class A, class B>
+  requires model::Pair<A, B>
+AIEM_INLINE auto add(const A &a, const B &b) {
+  return model::add_lanes<false, model::pair_t<A, B>>(a, b);
+}
+template <class A, class B>
+  requires model::Pair<A, B>
+AIEM_INLINE auto sub(const A &a, const B &b) {
+  return model::add_lanes<true, model::pair_t<A, B>>(a, b);
+}
 
-template <class A, class B> requires model::IntPair<A, B>
-AIEM_INLINE auto saturating_add(const A &a, const B &b) { return model::add_saturating<false, model::pair_t<A, B>>(a, b); }
-template <class A, class B> requires model::IntPair<A, B>
-AIEM_INLINE auto saturating_sub(const A &a, const B &b) { return model::add_saturating<true, model::pair_t<A, B>>(a, b); }
+template <class A, class B>
+  requires model::IntPair<A, B>
+AIEM_INLINE auto saturating_add(const A &a, const B &b) {
+  return model::add_saturating<false, model::pair_t<A, B>>(a, b);
+}
+template <class A, class B>
+  requires model::IntPair<A, B>
+AIEM_INLINE auto saturating_sub(const A &a, const B &b) {
+  return model::add_saturating<true, model::pair_t<A, B>>(a, b);
+}
 
 template <AccumOrOp Acc, model::Addend<Acc> X>
-AIEM_INLINE auto add(const Acc &acc, const X &x) { return model::add_to_accum<false>(model::plain(acc), x); }
+AIEM_INLINE auto add(const Acc &acc, const X &x) {
+  return model::add_to_accum<false>(model::plain(acc), x);
+}
 template <AccumOrOp Acc, model::Addend<Acc> X>
-AIEM_INLINE auto sub(const Acc &acc, const X &x) { return model::add_to_accum<true>(model::plain(acc), x); }
+AIEM_INLINE auto sub(const Acc &acc, const X &x) {
+  return model::add_to_accum<true>(model::plain(acc), x);
+}
 
 template <Vector Vec>
 AIEM_INLINE model::vector_t<Vec> neg(const Vec &v) {
   using T = typename Vec::value_type;
   static_assert(detail::is_signed_v<T>, "aie::neg: the lanes must be signed");
   if constexpr (detail::is_floating_point_v<T>)
-    return model::on_float_bits(model::plain(v), [](auto bits) AIEM_LAMBDA { return bits ^ model::sign_bit<T>; });
+    return model::on_float_bits(model::plain(v),
+                                [](auto bits) AIEM_LAMBDA { return bits ^ model::sign_bit<T>; });
   else
-    return sub(T(0), v);
+    return aie::sub(T(0), v);
 }
 template <Accum Acc>
-AIEM_INLINE Acc neg(const Acc &acc) { return sub(model::filled<Acc>(0), acc); }
+AIEM_INLINE Acc neg(const Acc &acc) {
+  return aie::sub(model::filled<Acc>(0), acc);
+}
 template <Elem E>
 AIEM_INLINE constexpr model::element_t<E> neg(const E &x) {
   model::element_t<E> value = x;
@@ -97,7 +118,8 @@ template <Vector Vec>
 AIEM_INLINE model::vector_t<Vec> abs(const Vec &v) {
   using T = typename Vec::value_type;
   if constexpr (detail::is_floating_point_v<T>)
-    return model::on_float_bits(model::plain(v), [](auto bits) AIEM_LAMBDA { return bits & ~model::sign_bit<T>; });
+    return model::on_float_bits(model::plain(v),
+                                [](auto bits) AIEM_LAMBDA { return bits & ~model::sign_bit<T>; });
   else
     return model::lanewise<model::vector_t<Vec>>([](T x) AIEM_LAMBDA { return x < 0 ? T(-x) : x; }, v);
 }
@@ -107,35 +129,48 @@ AIEM_INLINE constexpr model::element_t<E> abs(const E &x) {
   if constexpr (detail::is_floating_point_v<model::element_t<E>>)
     return __builtin_fabsf(value);
   else
-    return value < 0 ? neg(value) : value;
+    return value < 0 ? aie::neg(value) : value;
 }
-template <class T> requires(VectorOrOp<T> || ElemOrOp<T>)
-AIEM_INLINE unary_op<T, Operation::Abs> op_abs(const T &x) { return {{abs(model::plain(x))}}; }
+template <class T>
+  requires(VectorOrOp<T> || ElemOrOp<T>)
+AIEM_INLINE unary_op<T, Operation::Abs> op_abs(const T &x) {
+  return {{aie::abs(model::plain(x))}};
+}
 
 // The API takes a scalar only as the first operand of these.
-template <class A, Vector B> requires model::IntPair<A, B>
+template <class A, Vector B>
+  requires model::IntPair<A, B>
 AIEM_INLINE auto bit_and(const A &a, const B &b) {
   return model::lanewise<model::vector_t<B>>([](auto x, auto y) AIEM_LAMBDA { return x & y; }, a, b);
 }
-template <class A, Vector B> requires model::IntPair<A, B>
+template <class A, Vector B>
+  requires model::IntPair<A, B>
 AIEM_INLINE auto bit_or(const A &a, const B &b) {
   return model::lanewise<model::vector_t<B>>([](auto x, auto y) AIEM_LAMBDA { return x | y; }, a, b);
 }
-template <class A, Vector B> requires model::IntPair<A, B>
+template <class A, Vector B>
+  requires model::IntPair<A, B>
 AIEM_INLINE auto bit_xor(const A &a, const B &b) {
   return model::lanewise<model::vector_t<B>>([](auto x, auto y) AIEM_LAMBDA { return x ^ y; }, a, b);
 }
 template <model::IntVector Vec>
-AIEM_INLINE auto bit_not(const Vec &v) { return bit_xor(typename Vec::value_type(-1), v); }
+AIEM_INLINE auto bit_not(const Vec &v) {
+  return aie::bit_xor(typename Vec::value_type(-1), v);
+}
 
 template <model::IntVector Vec>
-AIEM_INLINE auto upshift(const Vec &v, unsigned shift) { return model::shift_lanes(model::plain(v), shift, 0); }
+AIEM_INLINE auto upshift(const Vec &v, unsigned shift) {
+  return model::shift_lanes(model::plain(v), shift, 0);
+}
 template <model::IntVector Vec>
-AIEM_INLINE auto downshift(const Vec &v, unsigned shift) { return model::shift_lanes(model::plain(v), 0, shift); }
+AIEM_INLINE auto downshift(const Vec &v, unsigned shift) {
+  return model::shift_lanes(model::plain(v), 0, shift);
+}
 template <model::IntVector Vec>
 AIEM_INLINE auto logical_downshift(const Vec &v, unsigned shift) {
   using T = typename Vec::value_type;
-  return downshift(model::plain(v).template cast_to<model::unsigned_t<T>>(), shift).template cast_to<T>();
+  return aie::downshift(model::plain(v).template cast_to<model::unsigned_t<T>>(), shift)
+      .template cast_to<T>();
 }
 
 }  // namespace aie

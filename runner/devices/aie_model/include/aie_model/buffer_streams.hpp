@@ -40,17 +40,19 @@ class output_stream {
 
 }  // namespace model
 
-#define AIEM_BUFFER_STREAMS(name)                                                                              \
-  template <class T, unsigned Elems, aie_dm_resource = aie_dm_resource::none>                                  \
-  using name##_input_buffer_stream = model::input_stream<name##_iterator<const T, Elems>>;                     \
-  template <class T, unsigned Elems, aie_dm_resource = aie_dm_resource::none>                                  \
-  using name##_output_buffer_stream = model::output_stream<name##_iterator<T, Elems>>;                         \
-  template <unsigned Elems, aie_dm_resource = aie_dm_resource::none, ElemBaseType T>                           \
-  AIEM_INLINE auto make_##name##_input_buffer_stream(const T *base) {                                          \
-    return name##_input_buffer_stream<T, Elems>(base);                                                         \
-  }                                                                                                            \
-  template <unsigned Elems, aie_dm_resource = aie_dm_resource::none, ElemBaseType T>                           \
-  AIEM_INLINE auto make_##name##_output_buffer_stream(T *base) { return name##_output_buffer_stream<T, Elems>(base); }
+#define AIEM_BUFFER_STREAMS(name)                                                          \
+  template <class T, unsigned Elems, aie_dm_resource = aie_dm_resource::none>              \
+  using name##_input_buffer_stream = model::input_stream<name##_iterator<const T, Elems>>; \
+  template <class T, unsigned Elems, aie_dm_resource = aie_dm_resource::none>              \
+  using name##_output_buffer_stream = model::output_stream<name##_iterator<T, Elems>>;     \
+  template <unsigned Elems, aie_dm_resource = aie_dm_resource::none, ElemBaseType T>       \
+  AIEM_INLINE auto make_##name##_input_buffer_stream(const T *base) {                      \
+    return name##_input_buffer_stream<T, Elems>(base);                                     \
+  }                                                                                        \
+  template <unsigned Elems, aie_dm_resource = aie_dm_resource::none, ElemBaseType T>       \
+  AIEM_INLINE auto make_##name##_output_buffer_stream(T *base) {                           \
+    return name##_output_buffer_stream<T, Elems>(base);                                    \
+  }
 AIEM_BUFFER_STREAMS(vector)
 AIEM_BUFFER_STREAMS(unaligned_vector)
 #undef AIEM_BUFFER_STREAMS
@@ -82,7 +84,8 @@ struct dim_3d {
 
 namespace model {
 
-// One address generator per level, with increments in bytes. A stream of an outer level pops streams of the next.
+// One address generator per level, with increments in bytes. A stream of an outer level pops streams of the
+// next.
 template <class T, unsigned Elems, size_t Levels>
 struct tensor_levels {
   using type = T;
@@ -91,8 +94,12 @@ struct tensor_levels {
   std::array<dim_3d, Levels> levels_;
 };
 
-constexpr dim_3d as_level(const dim_3d &d, int unit) { return {d.num1, d.inc1 * unit, d.num2, d.inc2 * unit, d.inc3 * unit}; }
-constexpr dim_3d as_level(const dim_2d &d, int unit) { return as_level(dim_3d(d.num1, d.inc1, 0, 0, d.inc2), unit); }
+constexpr dim_3d as_level(const dim_3d &d, int unit) {
+  return {d.num1, d.inc1 * unit, d.num2, d.inc2 * unit, d.inc3 * unit};
+}
+constexpr dim_3d as_level(const dim_2d &d, int unit) {
+  return as_level(dim_3d(d.num1, d.inc1, 0, 0, d.inc2), unit);
+}
 constexpr dim_3d as_level(int step, int unit) { return as_level(dim_2d(0, 0, step), unit); }
 
 // Dimensions are given outermost first, and go three to a level.
@@ -102,7 +109,8 @@ constexpr auto group_dimensions(const std::array<tensor_dim, Rank> &dims, int un
   for (size_t first = 0; first < Rank; first += 3) {
     auto dim = [&](size_t i) { return first + i < Rank ? dims[first + i] : tensor_dim(1, 0); };
     int inner = (dim(2).num - 1) * dim(2).step, middle = (dim(1).num - 1) * dim(1).step;
-    dim_3d level(dim(2).num - 1, dim(2).step, dim(1).num - 1, dim(1).step - inner, dim(0).step - middle - inner);
+    dim_3d level(dim(2).num - 1, dim(2).step, dim(1).num - 1, dim(1).step - inner,
+                 dim(0).step - middle - inner);
     tensor.levels_[first / 3] = as_level(level, unit);
   }
   return tensor;
@@ -118,16 +126,24 @@ class tensor_stream {
 
   AIEM_INLINE auto pop() {
     if constexpr (innermost)
-      return load_v<Tensor::elems>(next());
+      return aie::load_v<Tensor::elems>(next());
     else
       return tensor_stream<T, Tensor, Level + 1>(next(), tensor_);
   }
-  AIEM_INLINE void push(const vector_type &v) requires innermost { store_v(next(), v); }
-  AIEM_INLINE tensor_stream &operator>>(vector_type &v) requires innermost {
+  AIEM_INLINE void push(const vector_type &v)
+    requires innermost
+  {
+    aie::store_v(next(), v);
+  }
+  AIEM_INLINE tensor_stream &operator>>(vector_type &v)
+    requires innermost
+  {
     v = pop();
     return *this;
   }
-  AIEM_INLINE tensor_stream &operator<<(const vector_type &v) requires innermost {
+  AIEM_INLINE tensor_stream &operator<<(const vector_type &v)
+    requires innermost
+  {
     push(v);
     return *this;
   }
@@ -155,25 +171,35 @@ class tensor_stream {
 }  // namespace model
 
 // Steps count vectors, or bytes in the _bytes forms.
-template <class T, unsigned Elems, class... Dims> requires(std::is_same_v<Dims, tensor_dim> && ...)
+template <class T, unsigned Elems, class... Dims>
+  requires(std::is_same_v<Dims, tensor_dim> && ...)
 constexpr auto make_tensor_descriptor(Dims &&...dims) {
   return model::group_dimensions<T, Elems>(std::array{dims...}, vector<T, Elems>::bytes());
 }
-template <class T, unsigned Elems, class... Dims> requires(std::is_same_v<Dims, tensor_dim> && ...)
-constexpr auto make_tensor_descriptor_bytes(Dims &&...dims) { return model::group_dimensions<T, Elems>(std::array{dims...}, 1); }
+template <class T, unsigned Elems, class... Dims>
+  requires(std::is_same_v<Dims, tensor_dim> && ...)
+constexpr auto make_tensor_descriptor_bytes(Dims &&...dims) {
+  return model::group_dimensions<T, Elems>(std::array{dims...}, 1);
+}
 template <class T, unsigned Elems, class... Levels>
-constexpr model::tensor_levels<T, Elems, sizeof...(Levels)> make_tensor_descriptor_from_native(const Levels &...levels) {
+constexpr model::tensor_levels<T, Elems, sizeof...(Levels)> make_tensor_descriptor_from_native(
+    const Levels &...levels) {
   return {{model::as_level(levels, vector<T, Elems>::bytes())...}};
 }
 template <class T, unsigned Elems, class... Levels>
-constexpr model::tensor_levels<T, Elems, sizeof...(Levels)> make_tensor_descriptor_from_native_bytes(const Levels &...levels) {
+constexpr model::tensor_levels<T, Elems, sizeof...(Levels)> make_tensor_descriptor_from_native_bytes(
+    const Levels &...levels) {
   return {{model::as_level(levels, 1)...}};
 }
 
 template <aie_dm_resource = aie_dm_resource::none, DecoratedElemBaseType T, class Tensor>
   requires std::is_same_v<std::remove_const_t<T>, typename Tensor::type>
-AIEM_INLINE model::tensor_stream<T, Tensor> make_tensor_buffer_stream(T *base, const Tensor &tensor) { return {base, tensor}; }
+AIEM_INLINE model::tensor_stream<T, Tensor> make_tensor_buffer_stream(T *base, const Tensor &tensor) {
+  return {base, tensor};
+}
 template <aie_dm_resource = aie_dm_resource::none, ElemBaseType T, class Tensor>
-AIEM_INLINE auto make_restrict_tensor_buffer_stream(T *base, const Tensor &tensor) { return make_tensor_buffer_stream(base, tensor); }
+AIEM_INLINE auto make_restrict_tensor_buffer_stream(T *base, const Tensor &tensor) {
+  return make_tensor_buffer_stream(base, tensor);
+}
 
 }  // namespace aie

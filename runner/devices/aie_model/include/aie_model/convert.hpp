@@ -6,10 +6,13 @@
 namespace aie {
 
 template <ElemBaseType To, Vector Vec>
-AIEM_INLINE auto vector_cast(const Vec &v) { return model::plain(v).template cast_to<To>(); }
+AIEM_INLINE auto vector_cast(const Vec &v) {
+  return model::plain(v).template cast_to<To>();
+}
 template <AccumElemBaseType Tag, Vector Vec>
 AIEM_INLINE auto vector_cast(const Vec &v) {
-  return model::from_bytes<accum<Tag, model::vector_t<Vec>::bits() / model::bits_of<Tag>>>(model::plain(v).lanes_);
+  return model::from_bytes<accum<Tag, model::vector_t<Vec>::bits() / model::bits_of<Tag>>>(
+      model::plain(v).lanes_);
 }
 template <ElemBaseType To, Accum Acc>
 AIEM_INLINE auto vector_cast(const Acc &acc) {
@@ -33,7 +36,8 @@ AIEM_INLINE vector<To, Vec::size()> pack(const Vec &v) {
 }
 
 // Takes an accumulator or an mmul.
-template <class To, class Source> requires(AccumOrOp<Source> || requires { typename Source::accum_type; })
+template <class To, class Source>
+  requires(AccumOrOp<Source> || requires { typename Source::accum_type; })
 AIEM_INLINE vector<To, Source::size()> to_vector(const Source &source, int shift = 0) {
   if constexpr (model::has_operation<Source, Operation::Sign>)
     return source().template to_vector_sign<To>(source.sign_, shift);
@@ -43,21 +47,26 @@ AIEM_INLINE vector<To, Source::size()> to_vector(const Source &source, int shift
 
 template <AccumElemBaseType Tag, VectorOrOp Vec>
 AIEM_INLINE accum<Tag, Vec::size()> from_vector(const Vec &v, int shift = 0) {
-  return model::with_sign(v, [shift](const auto &lanes) AIEM_LAMBDA { return model::upshift_lanes<Tag>(lanes, shift); });
+  return model::with_sign(
+      v, [shift](const auto &lanes) AIEM_LAMBDA { return model::upshift_lanes<Tag>(lanes, shift); });
 }
 
-template <Vector Vec, Vector... Rest> requires(sizeof...(Rest) > 0 && (is_same_vector_v<Vec, Rest> && ...))
+template <Vector Vec, Vector... Rest>
+  requires(sizeof...(Rest) > 0 && (is_same_vector_v<Vec, Rest> && ...))
 AIEM_INLINE auto concat(const Vec &first, const Rest &...rest) {
   using Whole = vector<typename Vec::value_type, Vec::size() * (1 + sizeof...(Rest))>;
   return model::join_parts<Whole>(model::plain(first), model::plain(rest)...);
 }
-template <Accum Acc, Accum... Rest> requires(sizeof...(Rest) > 0 && (is_same_accum_v<Acc, Rest> && ...))
+template <Accum Acc, Accum... Rest>
+  requires(sizeof...(Rest) > 0 && (is_same_accum_v<Acc, Rest> && ...))
 AIEM_INLINE auto concat(const Acc &first, const Rest &...rest) {
-  return model::join_parts<accum<typename Acc::value_type, Acc::size() * (1 + sizeof...(Rest))>>(first, rest...);
+  return model::join_parts<accum<typename Acc::value_type, Acc::size() * (1 + sizeof...(Rest))>>(first,
+                                                                                                 rest...);
 }
-template <class Tuple> requires(std::tuple_size<Tuple>::value > 1)
+template <class Tuple>
+  requires(std::tuple_size<Tuple>::value > 1)
 AIEM_INLINE auto concat(const Tuple &parts) {
-  return std::apply([](const auto &...part) { return concat(part...); }, parts);
+  return std::apply([](const auto &...part) { return aie::concat(part...); }, parts);
 }
 
 }  // namespace aie

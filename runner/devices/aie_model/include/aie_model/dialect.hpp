@@ -3,8 +3,12 @@
 
 #if __AIE_ARCH__ == 20
 #define __AIE2__ 1
+#define __builtin_aiev2_sched_barrier() ((void)0)
 #elif __AIE_ARCH__ == 21
 #define __AIE2P__ 1
+#define __AIE_HAS_ACC2048__ 1
+#define __AIE_HAS_BFP16__ 1
+#define __builtin_aie2p_sched_barrier() ((void)0)
 #else
 #error "the AIE model needs -D__AIE_ARCH__=20 (AIE2) or 21 (AIE2P)"
 #endif
@@ -24,6 +28,8 @@
 #define _Pragma(text)
 #define min_iteration_count(count) distribute(disable)
 #define max_iteration_count(count) vectorize_predicate(disable)
+#else
+#define __builtin_assume(...) ((void)0)
 #endif
 
 #define restrict __restrict

@@ -13,7 +13,8 @@ template <class X> concept FloatScalar = detail::is_floating_point_v<X>;
 // The host's value of f, on a scalar or on every lane, marked as approximate.
 template <class To, class X, class F>
 AIEM_INLINE auto estimate(const char *operation, const X &x, F f) {
-  static_assert(detail::is_floating_point_v<element_t<X>>, "unsupported: aie::sqrt, inv or invsqrt of integers");
+  static_assert(detail::is_floating_point_v<element_t<X>>,
+                "unsupported: aie::sqrt, inv or invsqrt of integers");
   auto rounded = [f](float value) AIEM_LAMBDA { return nearest<To>(f(value)); };
   if constexpr (Elem<X>)
     return approximate(operation, rounded(plain(x)));
@@ -23,32 +24,43 @@ AIEM_INLINE auto estimate(const char *operation, const X &x, F f) {
 
 }  // namespace model
 
-template <class X> requires(Elem<X> || Vector<X>)
+template <class X>
+  requires(Elem<X> || Vector<X>)
 AIEM_INLINE auto sqrt(const X &x) {
-  return model::estimate<model::element_t<X>>("aie::sqrt", x, [](float value) AIEM_LAMBDA { return __builtin_sqrtf(value); });
+  return model::estimate<model::element_t<X>>("aie::sqrt", x,
+                                              [](float value) AIEM_LAMBDA { return __builtin_sqrtf(value); });
 }
-template <class X> requires(Elem<X> || Vector<X>)
+template <class X>
+  requires(Elem<X> || Vector<X>)
 AIEM_INLINE auto inv(const X &x) {
-  return model::estimate<model::element_t<X>>("aie::inv", x, [](float value) AIEM_LAMBDA { return 1 / value; });
+  return model::estimate<model::element_t<X>>("aie::inv", x,
+                                              [](float value) AIEM_LAMBDA { return 1 / value; });
 }
-template <class X> requires(Elem<X> || Vector<X>)
+template <class X>
+  requires(Elem<X> || Vector<X>)
 AIEM_INLINE auto invsqrt(const X &x) {
-  return model::estimate<model::element_t<X>>("aie::invsqrt", x, [](float value) AIEM_LAMBDA { return 1 / __builtin_sqrtf(value); });
+  return model::estimate<model::element_t<X>>(
+      "aie::invsqrt", x, [](float value) AIEM_LAMBDA { return 1 / __builtin_sqrtf(value); });
 }
 
 template <class To = bfloat16, unsigned Elems>
 AIEM_INLINE vector<To, Elems> tanh(const vector<float, Elems> &v) {
-  static_assert(arch::is(arch::XDNA_2) && std::is_same_v<To, bfloat16>, "aie::tanh exists only on AIE2P, and gives bfloat16");
+  static_assert(arch::is(arch::XDNA_2) && std::is_same_v<To, bfloat16>,
+                "aie::tanh exists only on AIE2P, and gives bfloat16");
   return model::estimate<To>("aie::tanh", v, [](float value) AIEM_LAMBDA { return __builtin_tanhf(value); });
 }
 template <class To = bfloat16, unsigned Elems>
 AIEM_INLINE vector<To, Elems> exp2(const vector<float, Elems> &v) {
-  static_assert(arch::is(arch::XDNA_2) && std::is_same_v<To, bfloat16>, "aie::exp2 exists only on AIE2P, and gives bfloat16");
+  static_assert(arch::is(arch::XDNA_2) && std::is_same_v<To, bfloat16>,
+                "aie::exp2 exists only on AIE2P, and gives bfloat16");
   return model::estimate<To>("aie::exp2", v, [](float value) AIEM_LAMBDA { return __builtin_exp2f(value); });
 }
 
-template <model::FloatVector Vec, class Divisor> requires(model::Pair<Vec, Divisor> && !model::LaneRef<Divisor>)
-AIEM_INLINE auto div(const Vec &v, const Divisor &divisor) { return mul(v, inv(divisor)); }
+template <model::FloatVector Vec, class Divisor>
+  requires(model::Pair<Vec, Divisor> && !model::LaneRef<Divisor>)
+AIEM_INLINE auto div(const Vec &v, const Divisor &divisor) {
+  return aie::mul(v, aie::inv(divisor));
+}
 
 // On scalars these are the language's own operators.
 inline float div(float a, float b) { return a / b; }
@@ -64,8 +76,12 @@ template <model::FloatScalar T> AIEM_INLINE bool eq(T a, T b) { return a == b; }
 template <model::FloatScalar T> AIEM_INLINE bool neq(T a, T b) { return a != b; }
 template <model::FloatScalar A, model::FloatScalar B> AIEM_INLINE auto mul(A a, B b) { return a * b; }
 template <model::FloatScalar T, model::FloatScalar A, model::FloatScalar B>
-AIEM_INLINE T mac(T sum, A a, B b) { return sum + a * b; }
+AIEM_INLINE T mac(T sum, A a, B b) {
+  return sum + a * b;
+}
 template <model::FloatScalar T, model::FloatScalar A, model::FloatScalar B>
-AIEM_INLINE T msc(T sum, A a, B b) { return sum - a * b; }
+AIEM_INLINE T msc(T sum, A a, B b) {
+  return sum - a * b;
+}
 
 }  // namespace aie

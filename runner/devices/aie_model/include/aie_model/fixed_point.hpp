@@ -23,7 +23,8 @@ AIEM_INLINE float fixed_to_float(Int value, float unit) {
 template <class To, class V>
 AIEM_INLINE vector<To, V::size()> lanes_to_float(const V &v, int shift) {
   float unit = std::ldexp(1.0f, -shift);
-  auto floats = generate<accum<accfloat, V::size()>>([&v, unit](unsigned i) AIEM_LAMBDA { return fixed_to_float(lane(v, i), unit); });
+  auto floats = generate<accum<accfloat, V::size()>>(
+      [&v, unit](unsigned i) AIEM_LAMBDA { return fixed_to_float(lane(v, i), unit); });
   return floats.template to_vector<To>();
 }
 
@@ -31,14 +32,16 @@ AIEM_INLINE vector<To, V::size()> lanes_to_float(const V &v, int shift) {
 template <class To, bool Floor>
 AIEM_INLINE int64_t float_to_fixed(float value, double scale) {
   double exact = is_nan(value) ? __builtin_copysign(0x1p40, value) : value * scale;
-  double whole = Floor ? __builtin_floor(exact) : __builtin_copysign(__builtin_ceil(__builtin_fabs(exact) - 0.5), exact);
+  double whole =
+      Floor ? __builtin_floor(exact) : __builtin_copysign(__builtin_ceil(__builtin_fabs(exact) - 0.5), exact);
   return whole < lowest<To> ? lowest<To> : whole > highest<To> ? highest<To> : int64_t(whole);
 }
 
 }  // namespace model
 
 // bfloat16 to signed 16 or 32 bits is a floor to 32 bits. The rest round to nearest, ties toward zero.
-template <class To = int32, unsigned Elems, class From> requires(detail::is_integral_v<To> && detail::is_floating_point_v<From>)
+template <class To = int32, unsigned Elems, class From>
+  requires(detail::is_integral_v<To> && detail::is_floating_point_v<From>)
 AIEM_INLINE vector<To, Elems> to_fixed(const vector<From, Elems> &v, int shift = 0) {
   constexpr bool native = std::is_same_v<From, bfloat16> && Utils::is_one_of_v<To, int16, int32>;
   double scale = std::ldexp(1.0, shift);
@@ -47,20 +50,28 @@ AIEM_INLINE vector<To, Elems> to_fixed(const vector<From, Elems> &v, int shift =
   });
 }
 
-template <class To = int32> requires Utils::is_one_of_v<To, int8, int16, int32>
+template <class To = int32>
+  requires Utils::is_one_of_v<To, int8, int16, int32>
 AIEM_INLINE To to_fixed(float value, int shift = 0) {
   return To(model::float_to_fixed<To, false>(value, std::ldexp(1.0, shift)));
 }
 
-template <class To = float, VectorOrOp Vec> requires detail::is_integral_v<typename Vec::value_type>
+template <class To = float, VectorOrOp Vec>
+  requires detail::is_integral_v<typename Vec::value_type>
 AIEM_INLINE vector<To, Vec::size()> to_float(const Vec &v, int shift = 0) {
-  return model::with_sign(v, [shift](const auto &lanes) AIEM_LAMBDA { return model::lanes_to_float<To>(lanes, shift); });
+  return model::with_sign(
+      v, [shift](const auto &lanes) AIEM_LAMBDA { return model::lanes_to_float<To>(lanes, shift); });
 }
 
-template <class To = float, Accum Acc> requires(std::is_same_v<To, float> && !Acc::is_floating_point())
-AIEM_INLINE vector<To, Acc::size()> to_float(const Acc &acc, int shift = 0) { return model::lanes_to_float<To>(acc, shift); }
+template <class To = float, Accum Acc>
+  requires(std::is_same_v<To, float> && !Acc::is_floating_point())
+AIEM_INLINE vector<To, Acc::size()> to_float(const Acc &acc, int shift = 0) {
+  return model::lanes_to_float<To>(acc, shift);
+}
 
 template <class To = float>
-AIEM_INLINE To to_float(int value, int shift = 0) { return to_float<To>(broadcast<int32, 8>(value), shift).get(0); }
+AIEM_INLINE To to_float(int value, int shift = 0) {
+  return to_float<To>(broadcast<int32, 8>(value), shift).get(0);
+}
 
 }  // namespace aie

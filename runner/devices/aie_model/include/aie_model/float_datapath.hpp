@@ -1,4 +1,5 @@
-// Sums in the float unit, which are not IEEE: one instruction aligns all its terms to the largest and adds them.
+// Sums in the float unit, which are not IEEE: one instruction aligns all its terms to the largest and adds
+// them.
 #pragma once
 
 #include "lanes.hpp"
@@ -30,8 +31,10 @@ AIEM_INLINE double aligned(double term, double scale) {
 // Rounds the exact sum of aligned terms. Only `add` is known to keep the sign of a flushed sum.
 template <bool KeepSign>
 AIEM_INLINE float normalised(double sum) {
-  int32_t bits = __builtin_bit_cast(int32_t, float(sum)), sign = bits & INT32_MIN, magnitude = bits & 0x7fffffff;
-  bits = pick(magnitude < 0x00800000, KeepSign ? sign : 0, pick(magnitude > 0x7f800000, sign | 0x7f800001, bits));
+  int32_t bits = __builtin_bit_cast(int32_t, float(sum)), sign = bits & INT32_MIN,
+          magnitude = bits & 0x7fffffff;
+  bits = pick(magnitude < 0x00800000, KeepSign ? sign : 0,
+              pick(magnitude > 0x7f800000, sign | 0x7f800001, bits));
   return __builtin_bit_cast(float, bits);
 }
 
@@ -58,7 +61,9 @@ AIEM_INLINE int32_t float_order(float value) {
   return bits ^ ((bits >> 31) & 0x7fffffff);
 }
 
-AIEM_INLINE bool is_nan(float value) { return (__builtin_bit_cast(int32_t, value) & 0x7fffffff) > 0x7f800000; }
+AIEM_INLINE bool is_nan(float value) {
+  return (__builtin_bit_cast(int32_t, value) & 0x7fffffff) > 0x7f800000;
+}
 
 // Rounds to nearest even, for results that are approximate anyway.
 template <class T>
@@ -67,7 +72,8 @@ AIEM_INLINE T nearest(float value) {
     return value;
   } else {
     uint32_t bits = __builtin_bit_cast(uint32_t, value);
-    return __builtin_bit_cast(bfloat16, uint16_t(is_nan(value) ? 0x7f81 : (bits + 0x7fff + ((bits >> 16) & 1)) >> 16));
+    return __builtin_bit_cast(bfloat16,
+                              uint16_t(is_nan(value) ? 0x7f81 : (bits + 0x7fff + ((bits >> 16) & 1)) >> 16));
   }
 }
 

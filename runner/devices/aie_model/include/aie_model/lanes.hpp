@@ -133,7 +133,8 @@ AIEM_INLINE Whole replicate_part(const Part &part) {
 
 template <class Whole, class... Parts>
 AIEM_INLINE Whole join_parts(const Parts &...parts) {
-  static_assert(((Parts::size() * sizeof...(Parts) == Whole::size()) && ...), "the parts must fill the whole");
+  static_assert(((Parts::size() * sizeof...(Parts) == Whole::size()) && ...),
+                "the parts must fill the whole");
   Whole whole AIEM_UNSET{unset{}};
   unsigned index = 0;
   (insert_part(whole, index++, parts), ...);

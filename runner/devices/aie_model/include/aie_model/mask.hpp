@@ -23,7 +23,9 @@ class mask {
     words_[word_count - 1] &= last_word;
   }
   template <class... Words>
-  static constexpr mask from_uint32(unsigned first, Words &&...rest) { return mask(first, rest...); }
+  static constexpr mask from_uint32(unsigned first, Words &&...rest) {
+    return mask(first, rest...);
+  }
   template <class... Words>
   static constexpr mask from_uint64(uint64_t first, Words &&...rest) {
     static_assert((sizeof...(rest) + 1) * 64 == Elems, "aie::mask: give one word for every 64 lanes");
@@ -32,7 +34,8 @@ class mask {
     for (unsigned w = 0; w < word_count; w++) out.words_[w] = wide[w / 2] >> (w % 2 * 32);
     return out;
   }
-  template <unsigned E, unsigned... Es> requires(((E == Es) && ...) && E * (sizeof...(Es) + 1) == Elems)
+  template <unsigned E, unsigned... Es>
+    requires(((E == Es) && ...) && E * (sizeof...(Es) + 1) == Elems)
   static constexpr mask from_masks(const mask<E> &first, const mask<Es> &...rest) {
     mask out;
     unsigned index = 0;
@@ -42,9 +45,19 @@ class mask {
   }
 
   constexpr unsigned to_uint32(unsigned index) const { return words_[index]; }
-  constexpr unsigned to_uint32() const requires(Elems <= 32) { return words_[0]; }
-  constexpr uint64_t to_uint64(unsigned index) const { return words_[2 * index] | uint64_t(words_[2 * index + 1]) << 32; }
-  constexpr uint64_t to_uint64() const requires(Elems == 64) { return to_uint64(0); }
+  constexpr unsigned to_uint32() const
+    requires(Elems <= 32)
+  {
+    return words_[0];
+  }
+  constexpr uint64_t to_uint64(unsigned index) const {
+    return words_[2 * index] | uint64_t(words_[2 * index + 1]) << 32;
+  }
+  constexpr uint64_t to_uint64() const
+    requires(Elems == 64)
+  {
+    return to_uint64(0);
+  }
 
   constexpr bool test(unsigned i) const { return words_[i / 32] >> i % 32 & 1; }
   constexpr void set(unsigned i) { words_[i / 32] |= 1u << i % 32; }
@@ -63,7 +76,8 @@ class mask {
   constexpr bool empty() const { return count() == 0; }
   constexpr bool full() const { return count() == Elems; }
 
-  template <unsigned ElemsOut> requires(ElemsOut <= Elems)
+  template <unsigned ElemsOut>
+    requires(ElemsOut <= Elems)
   constexpr mask<ElemsOut> extract(unsigned index) const {
     mask<ElemsOut> out;
     for (unsigned i = 0; i < ElemsOut; i++)
@@ -71,10 +85,14 @@ class mask {
     return out;
   }
   template <unsigned ElemsOut>
-  constexpr mask<ElemsOut> get_submask(unsigned index) const { return extract<ElemsOut>(index); }
-  template <unsigned ElemsIn> requires(ElemsIn <= Elems)
+  constexpr mask<ElemsOut> get_submask(unsigned index) const {
+    return extract<ElemsOut>(index);
+  }
+  template <unsigned ElemsIn>
+    requires(ElemsIn <= Elems)
   constexpr mask &insert(unsigned index, const mask<ElemsIn> &part) {
-    for (unsigned i = 0; i < ElemsIn; i++) part.test(i) ? set(index * ElemsIn + i) : clear(index * ElemsIn + i);
+    for (unsigned i = 0; i < ElemsIn; i++)
+      part.test(i) ? set(index * ElemsIn + i) : clear(index * ElemsIn + i);
     return *this;
   }
 

@@ -12,7 +12,9 @@ AIEM_INLINE vector<T, Elems> load_v(const T *source) {
   return v;
 }
 template <aie_dm_resource = aie_dm_resource::none, DecoratedElemBaseType T>
-AIEM_INLINE vector<T> load_v(const T *source) { return load_v<native_vector_length_v<T>>(source); }
+AIEM_INLINE vector<T> load_v(const T *source) {
+  return aie::load_v<native_vector_length_v<T>>(source);
+}
 
 template <unsigned Elems, aie_dm_resource = aie_dm_resource::none, DecoratedElemBaseType T>
 AIEM_INLINE vector<T, Elems> load_unaligned_v(const T *source, unsigned aligned_elems = 1) {
@@ -49,7 +51,7 @@ AIEM_INLINE T *floor_pointer(T *pointer, size_t bytes) {
 
 template <unsigned Elems, aie_dm_resource = aie_dm_resource::none, DecoratedElemBaseType T>
 AIEM_INLINE vector<T, Elems> load_floor_bytes_v(const T *source, size_t bytes) {
-  return load_v<Elems>(model::floor_pointer(source, bytes));
+  return aie::load_v<Elems>(model::floor_pointer(source, bytes));
 }
 template <unsigned Elems, aie_dm_resource = aie_dm_resource::none, DecoratedElemBaseType T>
 AIEM_INLINE vector<T, Elems> load_floor_v(const T *source, unsigned elems = Elems) {
@@ -57,7 +59,7 @@ AIEM_INLINE vector<T, Elems> load_floor_v(const T *source, unsigned elems = Elem
 }
 template <aie_dm_resource = aie_dm_resource::none, ElemBaseType T, unsigned Elems>
 AIEM_INLINE T *store_floor_bytes_v(T *target, const vector<T, Elems> &v, size_t bytes) {
-  return store_v(model::floor_pointer(target, bytes), v);
+  return aie::store_v(model::floor_pointer(target, bytes), v);
 }
 template <aie_dm_resource = aie_dm_resource::none, ElemBaseType T, unsigned Elems>
 AIEM_INLINE T *store_floor_v(T *target, const vector<T, Elems> &v, unsigned elems = Elems) {
@@ -70,10 +72,16 @@ AIEM_INLINE vector<model::element_t<E>, Elems> broadcast(E value) {
 }
 
 template <ElemBaseType T, unsigned Elems = native_vector_length_v<T>>
-AIEM_INLINE vector<T, Elems> zeros() { return model::filled<vector<T, Elems>>(0); }
+AIEM_INLINE vector<T, Elems> zeros() {
+  return model::filled<vector<T, Elems>>(0);
+}
 template <AccumElemBaseType Tag, unsigned Elems = native_vector_length_v<Tag>>
-AIEM_INLINE accum<Tag, Elems> zeros() { return model::filled<accum<Tag, Elems>>(0); }
+AIEM_INLINE accum<Tag, Elems> zeros() {
+  return model::filled<accum<Tag, Elems>>(0);
+}
 template <ElemBaseType T>
-AIEM_INLINE constexpr T zero() { return T(0); }
+AIEM_INLINE constexpr T zero() {
+  return T(0);
+}
 
 }  // namespace aie

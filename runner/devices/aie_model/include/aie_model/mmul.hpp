@@ -7,52 +7,41 @@
 namespace aie {
 namespace model {
 
-struct mmul_shape {
-  enum kind { integer, floating };
-  kind elements;
-  unsigned a_bits, b_bits, m, k, n;
+// Shapes with a dense B, each written as the digits MKKNN, for one pair of element widths.
+struct mmul_shapes {
+  bool floating;
+  unsigned a_bits, b_bits;
   unsigned asked_bits;  // the accumulator that may be asked for; 0: either
-  unsigned lane_bits;   // the lanes that C then has; 0: those asked for
+  unsigned lane_bits;   // the lanes that C then has
+  unsigned shapes[9];
 };
 
-// The shapes with a dense B.
-inline constexpr mmul_shape mmul_shapes[] = {
-#define AIEM_INT(a, b, m, k, n, asked, lanes) {mmul_shape::integer, a, b, m, k, n, asked, lanes},
-#define AIEM_NARROW(a, b, m, k, n) AIEM_INT(a, b, m, k, n, 32, 32)
-#define AIEM_WIDE(a, b, m, k, n) AIEM_INT(a, b, m, k, n, 64, 64)
-#define AIEM_FLOAT(bits, m, k, n) {mmul_shape::floating, bits, bits, m, k, n, 32, 32},
-    AIEM_NARROW(8, 8, 2, 8, 8) AIEM_NARROW(8, 8, 4, 8, 8) AIEM_NARROW(8, 8, 8, 8, 8)
-    AIEM_NARROW(16, 8, 4, 4, 8) AIEM_NARROW(16, 8, 8, 4, 8)
-    AIEM_INT(8, 16, 4, 4, 8, 32, 64)
-    AIEM_NARROW(16, 16, 4, 2, 8) AIEM_NARROW(16, 16, 8, 2, 8) AIEM_NARROW(16, 16, 8, 1, 8)
-    AIEM_INT(16, 16, 2, 4, 8, 0, 64) AIEM_INT(16, 16, 4, 4, 8, 0, 64)
-    AIEM_WIDE(32, 16, 2, 4, 8) AIEM_WIDE(32, 16, 4, 4, 8) AIEM_WIDE(32, 16, 4, 1, 8)
-    AIEM_WIDE(32, 32, 4, 4, 4) AIEM_WIDE(32, 32, 4, 1, 8)
-    AIEM_FLOAT(16, 4, 8, 4) AIEM_FLOAT(16, 4, 8, 8) AIEM_FLOAT(16, 8, 8, 4) AIEM_FLOAT(16, 8, 8, 8) AIEM_FLOAT(16, 8, 1, 8)
-    AIEM_FLOAT(32, 4, 8, 4) AIEM_FLOAT(32, 4, 1, 4) AIEM_FLOAT(32, 4, 1, 8)
+inline constexpr mmul_shapes mmul_table[] = {
+    {true, 16, 16, 32, 32, {4'08'04, 4'08'08, 8'08'04, 8'08'08, 8'01'08}},
+    {true, 32, 32, 32, 32, {4'08'04, 4'01'04, 4'01'08}},
+    {false, 16, 16, 32, 32, {4'02'08, 8'02'08, 8'01'08}},
 #if __AIE_ARCH__ == 20
-    AIEM_NARROW(8, 4, 4, 16, 8) AIEM_NARROW(8, 4, 8, 16, 8) AIEM_NARROW(8, 4, 4, 32, 8)
-    AIEM_NARROW(8, 8, 4, 8, 4) AIEM_NARROW(8, 8, 4, 16, 4) AIEM_NARROW(8, 8, 8, 8, 4)
-    AIEM_NARROW(8, 8, 1, 16, 8) AIEM_NARROW(8, 8, 2, 16, 8) AIEM_NARROW(8, 8, 4, 16, 8)
-    AIEM_NARROW(16, 8, 4, 4, 4) AIEM_NARROW(16, 8, 8, 4, 4)
-    AIEM_INT(16, 8, 4, 8, 4, 32, 64) AIEM_INT(16, 8, 2, 8, 8, 32, 64)
-    AIEM_INT(8, 16, 4, 4, 4, 32, 64)
-    AIEM_INT(16, 16, 4, 4, 4, 0, 64)
-    AIEM_WIDE(32, 16, 4, 2, 4) AIEM_WIDE(32, 16, 4, 4, 4)
-    AIEM_WIDE(16, 32, 2, 4, 8) AIEM_WIDE(16, 32, 4, 4, 4)
-    AIEM_WIDE(32, 32, 4, 2, 4) AIEM_WIDE(32, 32, 8, 2, 4)
+    {false, 8, 4, 32, 32, {4'16'08, 8'16'08, 4'32'08}},
+    {false, 8, 8, 32, 32, {2'08'08, 4'08'08, 8'08'08, 4'08'04, 8'08'04, 4'16'04, 1'16'08, 2'16'08, 4'16'08}},
+    {false, 16, 8, 32, 32, {4'04'04, 8'04'04, 4'04'08, 8'04'08}},
+    {false, 16, 8, 32, 64, {4'08'04, 2'08'08}},
+    {false, 8, 16, 32, 64, {4'04'04, 4'04'08}},
+    {false, 16, 16, 0, 64, {4'04'04, 2'04'08, 4'04'08}},
+    {false, 32, 16, 64, 64, {4'02'04, 4'04'04, 2'04'08, 4'04'08, 4'01'08}},
+    {false, 16, 32, 64, 64, {4'04'04, 2'04'08}},
+    {false, 32, 32, 64, 64, {4'02'04, 8'02'04, 4'04'04, 4'01'08}},
 #else
-    AIEM_NARROW(8, 4, 4, 16, 16)
-    AIEM_INT(16, 8, 4, 8, 8, 0, 64)
-    AIEM_NARROW(8, 16, 8, 2, 8)
-    AIEM_WIDE(32, 16, 4, 2, 8)
-    AIEM_WIDE(16, 32, 4, 4, 8)
-    AIEM_WIDE(32, 32, 4, 2, 8) AIEM_WIDE(32, 32, 4, 4, 8) AIEM_WIDE(32, 32, 8, 2, 8)
+    {false, 8, 4, 32, 32, {4'16'16}},
+    {false, 8, 8, 32, 32, {2'08'08, 4'08'08, 8'08'08}},
+    {false, 16, 8, 32, 32, {4'04'08, 8'04'08}},
+    {false, 16, 8, 0, 64, {4'08'08}},
+    {false, 8, 16, 32, 32, {8'02'08}},
+    {false, 8, 16, 32, 64, {4'04'08}},
+    {false, 16, 16, 0, 64, {2'04'08, 4'04'08}},
+    {false, 32, 16, 64, 64, {4'02'08, 2'04'08, 4'04'08, 4'01'08}},
+    {false, 16, 32, 64, 64, {4'04'08}},
+    {false, 32, 32, 64, 64, {4'02'08, 8'02'08, 4'04'04, 4'04'08, 4'01'08}},
 #endif
-#undef AIEM_FLOAT
-#undef AIEM_WIDE
-#undef AIEM_NARROW
-#undef AIEM_INT
 };
 
 // The width of C's lanes, or 0 if the chip lacks the shape.
@@ -60,11 +49,12 @@ template <class A, class B, class Tag>
 constexpr unsigned mmul_lane_bits(unsigned m, unsigned k, unsigned n) {
   constexpr bool floating = detail::is_floating_point_v<A>;
   if (!is_valid_mul_op_v<A, B> || floating != std::is_same_v<Tag, accfloat>) return 0;
-  for (const mmul_shape &shape : mmul_shapes)
-    if ((shape.elements == mmul_shape::floating) == floating && shape.a_bits == bits_of<A> &&
-        shape.b_bits == bits_of<B> && shape.m == m && shape.k == k && shape.n == n &&
-        (shape.asked_bits == 0 || shape.asked_bits == bits_of<Tag>))
-      return shape.lane_bits;
+  for (const mmul_shapes &row : mmul_table) {
+    if (row.floating != floating || row.a_bits != bits_of<A> || row.b_bits != bits_of<B>) continue;
+    if (row.asked_bits != 0 && row.asked_bits != bits_of<Tag>) continue;
+    for (unsigned shape : row.shapes)
+      if (shape / 10000 == m && shape / 100 % 100 == k && shape % 100 == n) return row.lane_bits;
+  }
   return 0;
 }
 
@@ -129,8 +119,8 @@ AIEM_INLINE Acc add_matrix_product(const Acc &c, const VA &a, const VB &b) {
 
 }  // namespace model
 
-template <unsigned M_Elems, unsigned K_Elems, unsigned N_Elems, ElemBaseType TypeA, ElemBaseType TypeB = TypeA,
-          AccumElemBaseType AccumTag = accauto>
+template <unsigned M_Elems, unsigned K_Elems, unsigned N_Elems, ElemBaseType TypeA,
+          ElemBaseType TypeB = TypeA, AccumElemBaseType AccumTag = accauto>
 struct mmul {
   static constexpr unsigned M = M_Elems, K = K_Elems, N = N_Elems;
   static constexpr unsigned size_A = M * K, size_B = K * N, size_C = M * N;
@@ -139,13 +129,14 @@ struct mmul {
  private:
   static constexpr unsigned lane_bits =
       model::mmul_lane_bits<TypeA, TypeB, model::tag_or_default_t<AccumTag, TypeA, TypeB>>(M, K, N);
-  static_assert(lane_bits != 0, "aie::mmul: this chip has no such dense shape for these types and this accumulator");
+  static_assert(lane_bits != 0,
+                "aie::mmul: this chip has no such dense shape for these types and this accumulator");
 
  public:
   // Some shapes keep 64-bit lanes although acc32 was asked for.
-  using accum_type = accum<
-      std::conditional_t<detail::is_floating_point_v<TypeA>, accfloat, std::conditional_t<lane_bits == 64, acc64, acc32>>,
-      size_C>;
+  using accum_type = accum<std::conditional_t<detail::is_floating_point_v<TypeA>, accfloat,
+                                              std::conditional_t<lane_bits == 64, acc64, acc32>>,
+                           size_C>;
   using vector_A_type = vector<TypeA, size_A>;
   using vector_B_type = vector<TypeB, size_B>;
 
@@ -163,7 +154,9 @@ struct mmul {
   AIEM_INLINE accum_type to_accum() const { return c_; }
   AIEM_INLINE operator accum_type() const { return c_; }
   template <class T>
-  AIEM_INLINE vector<T, size_C> to_vector(int shift = 0) const { return c_.template to_vector<T>(shift); }
+  AIEM_INLINE vector<T, size_C> to_vector(int shift = 0) const {
+    return c_.template to_vector<T>(shift);
+  }
   template <class T>
   AIEM_INLINE vector<T, size_C> to_vector_sign(bool sign, int shift = 0) const {
     return c_.template to_vector_sign<T>(sign, shift);
@@ -171,7 +164,8 @@ struct mmul {
 
   template <VectorOrOp VecA, VectorOrOp VecB>
   AIEM_INLINE void mac(const VecA &a, const VecB &b) {
-    static_assert(std::is_same_v<model::vector_t<VecA>, vector_A_type> && std::is_same_v<model::vector_t<VecB>, vector_B_type>,
+    static_assert(std::is_same_v<model::vector_t<VecA>, vector_A_type> &&
+                      std::is_same_v<model::vector_t<VecB>, vector_B_type>,
                   "aie::mmul: A needs M x K lanes of TypeA, and B needs K x N lanes of TypeB");
     c_ = model::with_signs(a, b, [this](const auto &x, const auto &y) AIEM_LAMBDA {
       return model::add_matrix_product<M, K, N>(c_, x, y);
@@ -192,7 +186,8 @@ template <unsigned M, unsigned K, unsigned N, class A, class B, class Tag>
 inline constexpr bool is_mmul_v<mmul<M, K, N, A, B, Tag>> = true;
 template <class T> concept Mmul = is_mmul_v<T>;
 
-template <unsigned M, unsigned K, unsigned N, AccumElemBaseType Tag = accauto, VectorOrOp VecA, VectorOrOp VecB>
+template <unsigned M, unsigned K, unsigned N, AccumElemBaseType Tag = accauto, VectorOrOp VecA,
+          VectorOrOp VecB>
 AIEM_INLINE auto mmul_fn(const VecA &a, const VecB &b) {
   using A = typename VecA::value_type;
   using B = typename VecB::value_type;

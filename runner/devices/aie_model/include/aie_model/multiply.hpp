@@ -9,8 +9,8 @@ namespace model {
 
 // Two vectors of one size, or a vector and a scalar in either order, of types that multiply.
 template <class A, class B>
-concept Factors = ((VectorOrOp<A> && VectorOrOp<B> && A::size() == B::size()) || (VectorOrOp<A> && ElemOrOp<B>) ||
-                   (ElemOrOp<A> && VectorOrOp<B>)) &&
+concept Factors = ((VectorOrOp<A> && VectorOrOp<B> && A::size() == B::size()) ||
+                   (VectorOrOp<A> && ElemOrOp<B>) || (ElemOrOp<A> && VectorOrOp<B>)) &&
                   is_valid_mul_op_v<A, B>;
 
 template <class Tag, class A, class B>
@@ -37,29 +37,43 @@ AIEM_INLINE Acc multiply_add(const Acc &acc, const A &a, const B &b) {
 
 }  // namespace model
 
-template <AccumElemBaseType Tag = accauto, class A, class B> requires model::Factors<A, B>
+template <AccumElemBaseType Tag = accauto, class A, class B>
+  requires model::Factors<A, B>
 AIEM_INLINE model::product_t<Tag, A, B> mul(const A &a, const B &b) {
   return model::multiply_add<false>(model::filled<model::product_t<Tag, A, B>>(0), a, b);
 }
 
-template <AccumElemBaseType Tag = accauto, class A, class B> requires model::Factors<A, B>
+template <AccumElemBaseType Tag = accauto, class A, class B>
+  requires model::Factors<A, B>
 AIEM_INLINE model::product_t<Tag, A, B> negmul(const A &a, const B &b) {
   return model::multiply_add<true>(model::filled<model::product_t<Tag, A, B>>(0), a, b);
 }
 
-template <AccumOrOp Acc, class A, class B> requires(model::Factors<A, B> && Acc::size() == model::pair_t<A, B>::size())
+template <AccumOrOp Acc, class A, class B>
+  requires(model::Factors<A, B> && Acc::size() == model::pair_t<A, B>::size())
 AIEM_INLINE model::plain_t<Acc> mac(const Acc &acc, const A &a, const B &b) {
   return model::multiply_add<model::has_operation<Acc, Operation::Acc_Sub>>(model::plain(acc), a, b);
 }
 
-template <Accum Acc, class A, class B> requires(model::Factors<A, B> && Acc::size() == model::pair_t<A, B>::size())
-AIEM_INLINE Acc msc(const Acc &acc, const A &a, const B &b) { return model::multiply_add<true>(acc, a, b); }
+template <Accum Acc, class A, class B>
+  requires(model::Factors<A, B> && Acc::size() == model::pair_t<A, B>::size())
+AIEM_INLINE Acc msc(const Acc &acc, const A &a, const B &b) {
+  return model::multiply_add<true>(acc, a, b);
+}
 
 template <AccumElemBaseType Tag = accauto, Vector Vec>
-AIEM_INLINE auto mul_square(const Vec &v) { return mul<Tag>(v, v); }
-template <AccumOrOp Acc, Vector Vec> requires(Acc::size() == Vec::size())
-AIEM_INLINE auto mac_square(const Acc &acc, const Vec &v) { return mac(acc, v, v); }
-template <Accum Acc, Vector Vec> requires(Acc::size() == Vec::size())
-AIEM_INLINE auto msc_square(const Acc &acc, const Vec &v) { return msc(acc, v, v); }
+AIEM_INLINE auto mul_square(const Vec &v) {
+  return aie::mul<Tag>(v, v);
+}
+template <AccumOrOp Acc, Vector Vec>
+  requires(Acc::size() == Vec::size())
+AIEM_INLINE auto mac_square(const Acc &acc, const Vec &v) {
+  return aie::mac(acc, v, v);
+}
+template <Accum Acc, Vector Vec>
+  requires(Acc::size() == Vec::size())
+AIEM_INLINE auto msc_square(const Acc &acc, const Vec &v) {
+  return aie::msc(acc, v, v);
+}
 
 }  // namespace aie

@@ -20,7 +20,9 @@ AIEM_INLINE decltype(auto) plain(const X &x) {
 template <class X> using plain_t = std::remove_cvref_t<decltype(plain(std::declval<X>()))>;
 
 template <class X, Operation Op> inline constexpr bool has_operation = false;
-template <class X, Operation Op> requires is_op_v<X> inline constexpr bool has_operation<X, Op> = X::operation == Op;
+template <class X, Operation Op>
+  requires is_op_v<X>
+inline constexpr bool has_operation<X, Op> = X::operation == Op;
 
 // A wrapper is worked out when it is made. Only Sign and Acc_Sub leave something to their consumer.
 template <class Result, Operation Op>
@@ -52,7 +54,8 @@ AIEM_INLINE auto reinterpreted(const X &x) {
 template <class X, class F>
 AIEM_INLINE auto with_sign(const X &x, F f) {
   if constexpr (has_operation<X, Operation::Sign>)
-    return x.sign_ ? f(reinterpreted<signed_t<element_t<X>>>(x())) : f(reinterpreted<unsigned_t<element_t<X>>>(x()));
+    return x.sign_ ? f(reinterpreted<signed_t<element_t<X>>>(x()))
+                   : f(reinterpreted<unsigned_t<element_t<X>>>(x()));
   else
     return f(plain(x));
 }
@@ -96,19 +99,27 @@ AIEM_INLINE Out lanewise(F f, const Operands &...operands) {
 }  // namespace model
 
 template <class Parent, Operation Op> struct unary_op : model::wrapped<model::plain_t<Parent>, Op> {};
-template <class Parent1, class Parent2, Operation Op> struct binary_op : model::wrapped<model::plain_t<Parent1>, Op> {};
+template <class Parent1, class Parent2, Operation Op> struct binary_op
+    : model::wrapped<model::plain_t<Parent1>, Op> {};
 
 template <ArithmeticType T>
-AIEM_INLINE unary_op<T, Operation::None> op_none(const T &x) { return {{model::plain(x)}}; }
+AIEM_INLINE unary_op<T, Operation::None> op_none(const T &x) {
+  return {{model::plain(x)}};
+}
 template <Accum Acc>
-AIEM_INLINE unary_op<Acc, Operation::Acc_Add> op_add(const Acc &acc) { return {{acc}}; }
+AIEM_INLINE unary_op<Acc, Operation::Acc_Add> op_add(const Acc &acc) {
+  return {{acc}};
+}
 template <Accum Acc>
-AIEM_INLINE unary_op<Acc, Operation::Acc_Sub> op_sub(const Acc &acc) { return {{acc}}; }
+AIEM_INLINE unary_op<Acc, Operation::Acc_Sub> op_sub(const Acc &acc) {
+  return {{acc}};
+}
 template <Accum Acc>
 AIEM_INLINE binary_op<Acc, bool, Operation::Zero> op_zero(const Acc &acc, bool to_zero) {
   return {{to_zero ? model::filled<Acc>(0) : acc}};
 }
-template <class T> requires(detail::is_integral_v<model::element_t<T>> || detail::is_valid_accum_type_v<model::element_t<T>>)
+template <class T>
+  requires(detail::is_integral_v<model::element_t<T>> || detail::is_valid_accum_type_v<model::element_t<T>>)
 AIEM_INLINE binary_op<T, bool, Operation::Sign> op_sign(const T &x, bool is_signed) {
   return {{model::plain(x), is_signed}};
 }

@@ -18,14 +18,16 @@ void print_lane(const C &c, unsigned i) {
   else if constexpr (C::is_floating_point())
     printf("%f ", float(lane(c, i)));
   else if constexpr (Accum<C>)
-    printf("0x%0*llx ", C::accum_min_bits() / 4, (unsigned long long)lane(c, i) & (~0ull >> (64 - C::accum_min_bits())));
+    printf("0x%0*llx ", C::accum_min_bits() / 4,
+           (unsigned long long)lane(c, i) & (~0ull >> (64 - C::accum_min_bits())));
   else
     printf("%lld ", (long long)lane(c, i));
 }
 
 }  // namespace model
 
-template <class C> requires(detail::is_vector_v<C> || Accum<C> || Mask<C>)
+template <class C>
+  requires(detail::is_vector_v<C> || Accum<C> || Mask<C>)
 void print(const C &c, bool newline = false, const char *prefix = nullptr) {
   if (prefix) printf("%s", prefix);
   for (unsigned i = 0; i < C::size(); i++) model::print_lane(c, i);
@@ -35,13 +37,14 @@ void print(const C &c, bool newline = false, const char *prefix = nullptr) {
 // Prints each lane times 2^scale.
 template <model::IntVector Vec>
 void print_fixed(const Vec &v, int scale, bool newline = false, const char *prefix = nullptr) {
-  if (scale == 0) return print(v, newline, prefix);
+  if (scale == 0) return aie::print(v, newline, prefix);
   if (prefix) printf("%s", prefix);
   for (unsigned i = 0; i < Vec::size(); i++) printf("%f ", std::ldexp(double(model::lane(v, i)), scale));
   if (newline) printf("\n");
 }
 
-template <class C> requires(detail::is_vector_v<C> || Accum<C>)
+template <class C>
+  requires(detail::is_vector_v<C> || Accum<C>)
 void print_matrix(const C &c, unsigned columns, const char *prefix = nullptr) {
   if (!prefix) prefix = "";
   for (unsigned i = 0; i < C::size(); i++) {

@@ -58,9 +58,10 @@ template <class Lane>
 AIEM_COLD void report_wrap(unsigned index, Lane start, __int128 change, bool is_unsigned) {
   using Unsigned = std::make_unsigned_t<Lane>;
   __int128 exact = start + change, as_unsigned = Unsigned(start) + change;
-  if (exact == Lane(exact) || (is_unsigned && as_unsigned == Unsigned(as_unsigned)) || is_poison(start)) return;
-  runner_fault(RUNNER_ACCUMULATOR_WRAP, "lane %u reaches %.0Lf, which a %zu-bit accumulator wraps to %lld", index,
-               (long double)exact, 8 * sizeof(Lane), (long long)Lane(exact));
+  if (exact == Lane(exact) || (is_unsigned && as_unsigned == Unsigned(as_unsigned)) || is_poison(start))
+    return;
+  runner_fault(RUNNER_ACCUMULATOR_WRAP, "lane %u reaches %.0Lf, which a %zu-bit accumulator wraps to %lld",
+               index, (long double)exact, 8 * sizeof(Lane), (long long)Lane(exact));
 }
 
 template <unsigned Terms, bool Subtract, class Acc, class FA, class FB>
@@ -97,8 +98,9 @@ AIEM_LOOP Acc add_float_products(const Acc &acc, FA a, FB b) {
 // A float sum is rounded after every AtOnce products.
 template <unsigned Terms, bool Subtract, unsigned AtOnce = Terms, class Acc, class FA, class FB>
 AIEM_INLINE Acc add_products(const Acc &acc, FA a, FB b) {
-  static_assert(Acc::is_floating_point() == detail::is_floating_point_v<factor_t<FA>>,
-                "float and bfloat16 products go into accfloat, and integer products into an integer accumulator");
+  static_assert(
+      Acc::is_floating_point() == detail::is_floating_point_v<factor_t<FA>>,
+      "float and bfloat16 products go into accfloat, and integer products into an integer accumulator");
   if constexpr (std::is_same_v<factor_t<FA>, float>) {
     return approximate("float multiply", add_float_products<Terms, Subtract, AtOnce>(acc, a, b));
   } else if constexpr (Acc::is_floating_point()) {
@@ -126,12 +128,14 @@ AIEM_LOOP bool add_integer_lanes(Acc &out, const Acc &a, const Acc &b) {
 template <bool Subtract, class Acc>
 AIEM_INLINE Acc add_accums(const Acc &a, const Acc &b, bool is_unsigned = false) {
   if constexpr (Acc::is_floating_point()) {
-    return generate<Acc>([&](unsigned i) AIEM_LAMBDA { return float_add(lane(a, i), Subtract ? -lane(b, i) : lane(b, i)); });
+    return generate<Acc>(
+        [&](unsigned i) AIEM_LAMBDA { return float_add(lane(a, i), Subtract ? -lane(b, i) : lane(b, i)); });
   } else {
     Acc out AIEM_UNSET{unset{}};
     if (RUNNER_UNLIKELY(add_integer_lanes<Subtract>(out, a, b)))
       for (unsigned i = 0; i < Acc::size(); i++) {
-        __int128 change = is_unsigned ? __int128(unsigned_t<typename Acc::value_type>(lane(b, i))) : lane(b, i);
+        __int128 change =
+            is_unsigned ? __int128(unsigned_t<typename Acc::value_type>(lane(b, i))) : lane(b, i);
         if (!is_poison(lane(b, i))) report_wrap(i, lane(a, i), Subtract ? -change : change, is_unsigned);
       }
     return out;

@@ -1,4 +1,5 @@
 // The compiler's own vector types, such as v32int16.
+// Every source gets this file, so it has no one-letter names, which plans define as macros.
 #pragma once
 
 #include "scalars.hpp"
@@ -6,13 +7,13 @@
 namespace aie::model {
 
 // How lanes of an element type or an accumulator tag are held: `cell` is the unit of storage.
-template <class T, class Lane = T, unsigned Bits = 8 * sizeof(Lane), class Cell = Lane>
+template <class Element, class Lane = Element, unsigned Bits = 8 * sizeof(Lane), class Cell = Lane>
 struct layout_of {
   using lane = Lane;
   using cell = Cell;
   static constexpr unsigned bits = Bits;
 };
-template <class T> struct layout : layout_of<T> {};
+template <class Element> struct layout : layout_of<Element> {};
 template <> struct layout<int4> : layout_of<int4, int4, 4, uint8> {};
 template <> struct layout<uint4> : layout_of<uint4, uint4, 4, uint8> {};
 template <> struct layout<acc16> : layout_of<acc16, int32_t> {};
@@ -24,35 +25,40 @@ template <> struct layout<acc56> : layout_of<acc56, int64_t> {};
 template <> struct layout<acc64> : layout_of<acc64, int64_t> {};
 template <> struct layout<accfloat> : layout_of<accfloat, float> {};
 
-template <class T> using lane_t = typename layout<T>::lane;
-template <class T> inline constexpr unsigned bits_of = layout<T>::bits;
+template <class Element> using lane_t = typename layout<Element>::lane;
+template <class Element> inline constexpr unsigned bits_of = layout<Element>::bits;
 
 }  // namespace aie::model
 
 // Kernels cast buffer pointers to these, so they have the chip's size and need no alignment.
-template <class T, unsigned N>
+template <class Element, unsigned Count>
 struct aie_raw {
-  unsigned char bytes_[N * aie::model::bits_of<T> / 8];
+  unsigned char bytes_[Count * aie::model::bits_of<Element> / 8];
 
   aie_raw() = default;
 
   // A cast between raw types of one size keeps the bits.
-  template <class U, unsigned M>
-    requires(M * aie::model::bits_of<U> == N * aie::model::bits_of<T>)
-  AIEM_INLINE explicit aie_raw(const aie_raw<U, M> &other) {
+  template <class Other, unsigned OtherCount>
+    requires(OtherCount * aie::model::bits_of<Other> == Count * aie::model::bits_of<Element>)
+  AIEM_INLINE explicit aie_raw(const aie_raw<Other, OtherCount> &other) {
     __builtin_memcpy(bytes_, other.bytes_, sizeof bytes_);
   }
 
-  AIEM_INLINE auto &operator[](unsigned i) requires(aie::model::bits_of<T> > 4) {
-    return reinterpret_cast<aie::model::lane_t<T> *>(bytes_)[i];
+  AIEM_INLINE auto &operator[](unsigned i)
+    requires(aie::model::bits_of<Element> > 4)
+  {
+    return reinterpret_cast<aie::model::lane_t<Element> *>(bytes_)[i];
   }
-  AIEM_INLINE auto operator[](unsigned i) const requires(aie::model::bits_of<T> > 4) {
-    return reinterpret_cast<const aie::model::lane_t<T> *>(bytes_)[i];
+  AIEM_INLINE auto operator[](unsigned i) const
+    requires(aie::model::bits_of<Element> > 4)
+  {
+    return reinterpret_cast<const aie::model::lane_t<Element> *>(bytes_)[i];
   }
 };
 
-#define AIEM_RAW(T, n) using v##n##T = aie_raw<T, n>;
-#define AIEM_RAW_SIZES(T, a, b, c, d, e) AIEM_RAW(T, a) AIEM_RAW(T, b) AIEM_RAW(T, c) AIEM_RAW(T, d) AIEM_RAW(T, e)
+#define AIEM_RAW(Element, n) using v##n##Element = aie_raw<Element, n>;
+#define AIEM_RAW_SIZES(Element, a, b, c, d, e) \
+  AIEM_RAW(Element, a) AIEM_RAW(Element, b) AIEM_RAW(Element, c) AIEM_RAW(Element, d) AIEM_RAW(Element, e)
 AIEM_RAW_SIZES(int4, 16, 32, 64, 128, 256)
 AIEM_RAW_SIZES(uint4, 16, 32, 64, 128, 256)
 AIEM_RAW_SIZES(int8, 8, 16, 32, 64, 128)

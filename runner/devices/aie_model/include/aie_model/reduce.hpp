@@ -49,7 +49,8 @@ AIEM_INLINE float sum_groups(const vector<bfloat16, N> &v) {
   auto sums = filled<accum<accfloat, 4>>(0);
   for (unsigned start = 0; start < N; start += 32)
     sums = add_products<8, false>(
-        sums, [&v, start](unsigned group, unsigned k) AIEM_LAMBDA { return lane(v, (start + group * 8 + k) % N); },
+        sums,
+        [&v, start](unsigned group, unsigned k) AIEM_LAMBDA { return lane(v, (start + group * 8 + k) % N); },
         [](unsigned, unsigned) AIEM_LAMBDA { return bfloat16(1.0f); });
   return fold_halves(sums.lanes_, N < 32 ? N / 8 : 4);
 }
@@ -85,18 +86,21 @@ AIEM_INLINE typename Vec::value_type reduce_add(const Vec &v) {
 }
 
 // The sum of vector i is in lane i; the other lanes are undefined.
-template <Vector Vec, Vector... Rest> requires(sizeof...(Rest) < 4 && (is_same_vector_v<Vec, Rest> && ...))
+template <Vector Vec, Vector... Rest>
+  requires(sizeof...(Rest) < 4 && (is_same_vector_v<Vec, Rest> && ...))
 AIEM_INLINE auto reduce_add_v(const Vec &first, const Rest &...rest) {
-  return model::vector_t<Vec>(reduce_add(first), reduce_add(rest)...);
+  return model::vector_t<Vec>(aie::reduce_add(first), aie::reduce_add(rest)...);
 }
 
 template <Vector Vec>
 AIEM_INLINE typename Vec::value_type reduce_max(const Vec &v) {
-  return model::fold_lanes(model::plain(v), [](auto x, auto y) AIEM_LAMBDA { return model::below(x, y) ? y : x; });
+  return model::fold_lanes(model::plain(v),
+                           [](auto x, auto y) AIEM_LAMBDA { return model::below(x, y) ? y : x; });
 }
 template <Vector Vec>
 AIEM_INLINE typename Vec::value_type reduce_min(const Vec &v) {
-  return model::fold_lanes(model::plain(v), [](auto x, auto y) AIEM_LAMBDA { return model::below(y, x) ? y : x; });
+  return model::fold_lanes(model::plain(v),
+                           [](auto x, auto y) AIEM_LAMBDA { return model::below(y, x) ? y : x; });
 }
 
 // An integer product wraps in the element type.
@@ -104,7 +108,8 @@ template <AccumElemBaseType = accauto, Vector Vec>
 AIEM_INLINE typename Vec::value_type reduce_mul(const Vec &v) {
   using T = typename Vec::value_type;
   if constexpr (model::FloatVector<Vec>) {
-    auto product = model::fold_lanes(model::plain(v), [](float x, float y) AIEM_LAMBDA { return model::nearest<T>(x * y); });
+    auto product = model::fold_lanes(model::plain(v),
+                                     [](float x, float y) AIEM_LAMBDA { return model::nearest<T>(x * y); });
     return model::approximate("aie::reduce_mul", product);
   } else {
     return model::fold_lanes(model::plain(v), [](T x, T y) AIEM_LAMBDA { return T(x * y); });
@@ -115,7 +120,9 @@ AIEM_INLINE typename Vec::value_type reduce_mul(const Vec &v) {
 template <Vector Vec> AIEM_INLINE auto add_reduce(const Vec &v) { return reduce_add(v); }
 template <Vector Vec> AIEM_INLINE auto max_reduce(const Vec &v) { return reduce_max(v); }
 template <Vector Vec> AIEM_INLINE auto min_reduce(const Vec &v) { return reduce_min(v); }
-template <AccumElemBaseType = accauto, Vector Vec> AIEM_INLINE auto mul_reduce(const Vec &v) { return reduce_mul(v); }
+template <AccumElemBaseType = accauto, Vector Vec> AIEM_INLINE auto mul_reduce(const Vec &v) {
+  return aie::reduce_mul(v);
+}
 template <Vector... Vecs> AIEM_INLINE auto add_reduce_v(const Vecs &...vs) { return reduce_add_v(vs...); }
 
 }  // namespace aie

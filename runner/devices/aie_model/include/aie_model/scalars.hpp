@@ -1,10 +1,12 @@
 // The chip's scalar types and accumulator tags.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "runner_abi.h"
 
+typedef bool uint1_t;
 typedef int8_t int8;
 typedef int16_t int16;
 typedef int32_t int32;
@@ -67,7 +69,9 @@ struct bfloat16 {
   AIEM_INLINE constexpr bfloat16(float value) : bits_(narrow(value)) {}
   AIEM_INLINE constexpr operator float() const { return __builtin_bit_cast(float, uint32_t(bits_) << 16); }
 
-  AIEM_INLINE constexpr bfloat16 operator-() const { return __builtin_bit_cast(bfloat16, uint16_t(bits_ ^ 0x8000)); }
+  AIEM_INLINE constexpr bfloat16 operator-() const {
+    return __builtin_bit_cast(bfloat16, uint16_t(bits_ ^ 0x8000));
+  }
   AIEM_INLINE constexpr bfloat16 &operator+=(float other) { return *this = *this + other; }
   AIEM_INLINE constexpr bfloat16 &operator-=(float other) { return *this = *this - other; }
   AIEM_INLINE constexpr bfloat16 &operator*=(float other) { return *this = *this * other; }
@@ -79,7 +83,8 @@ struct bfloat16 {
     uint32_t bits = __builtin_bit_cast(uint32_t, value);
     if (value != value) return uint16_t(bits >> 16) | ((bits & 0x7f0000) == 0);
     if (!__builtin_is_constant_evaluated() && !__builtin_constant_p(value) && (bits & 0xffff) != 0)
-      bits = __builtin_bit_cast(uint32_t, aie::model::perturbed(value, runner_approximate("float to bfloat16 cast")));
+      bits = __builtin_bit_cast(uint32_t,
+                                aie::model::perturbed(value, runner_approximate("float to bfloat16 cast")));
     return uint16_t((bits + 0x7fff + ((bits >> 16) & 1)) >> 16);
   }
 };

@@ -19,23 +19,34 @@ struct rounding_bias {
 AIEM_LOOP rounding_bias bias_for(rounding_mode mode, int shift) {
   int64_t half = int64_t(1) << (shift - 1), almost_one = 2 * half - 1;
   switch (mode) {
-    case rounding_mode::ceil: return {almost_one, 0, 0};
-    case rounding_mode::symmetric_floor: return {0, almost_one, 0};
-    case rounding_mode::symmetric_ceil: return {almost_one, -almost_one, 0};
-    case rounding_mode::negative_inf: return {half - 1, 0, 0};
-    case rounding_mode::positive_inf: return {half, 0, 0};
-    case rounding_mode::symmetric_zero: return {half - 1, 1, 0};
-    case rounding_mode::symmetric_inf: return {half, -1, 0};
-    case rounding_mode::conv_even: return {half - 1, 0, 1};
-    case rounding_mode::conv_odd: return {half, 0, -1};
-    default: return {};
+    case rounding_mode::ceil:
+      return {almost_one, 0, 0};
+    case rounding_mode::symmetric_floor:
+      return {0, almost_one, 0};
+    case rounding_mode::symmetric_ceil:
+      return {almost_one, -almost_one, 0};
+    case rounding_mode::negative_inf:
+      return {half - 1, 0, 0};
+    case rounding_mode::positive_inf:
+      return {half, 0, 0};
+    case rounding_mode::symmetric_zero:
+      return {half - 1, 1, 0};
+    case rounding_mode::symmetric_inf:
+      return {half, -1, 0};
+    case rounding_mode::conv_even:
+      return {half - 1, 0, 1};
+    case rounding_mode::conv_odd:
+      return {half, 0, -1};
+    default:
+      return {};
   }
 }
 
 // The bias is added to the dropped bits alone, so that the largest lanes cannot overflow.
 AIEM_INLINE int64_t round_shift(int64_t value, int64_t shift, const rounding_bias &bias) {
   int64_t floor = value >> shift, dropped = value & ((int64_t(1) << shift) - 1);
-  return floor + ((dropped + bias.base + ((value >> 63) & bias.if_negative) + (-(floor & 1) & bias.if_odd)) >> shift);
+  return floor +
+         ((dropped + bias.base + ((value >> 63) & bias.if_negative) + (-(floor & 1) & bias.if_odd)) >> shift);
 }
 
 struct limits {
@@ -51,11 +62,13 @@ AIEM_INLINE limits limits_for(saturation_mode mode) {
 
 // Lane by lane, saturate(round(lane / 2^shift)), for a shift of -4..59.
 template <class T, class V>
-AIEM_INLINE vector<T, V::size()> narrow(const V &v, int shift, rounding_mode rounding, saturation_mode saturation) {
+AIEM_INLINE vector<T, V::size()> narrow(const V &v, int shift, rounding_mode rounding,
+                                        saturation_mode saturation) {
   // A left shift is a right shift by 0 of lanes that are first kept from overflowing.
   int64_t left = shift < 0 ? -shift : 0, right = shift < 0 ? 0 : shift;
   rounding_bias bias = shift > 0 ? bias_for(rounding, shift) : rounding_bias{};
-  limits before = left && saturation != saturation_mode::none ? limits{INT64_MIN / 16, INT64_MAX / 16} : limits{};
+  limits before =
+      left && saturation != saturation_mode::none ? limits{INT64_MIN / 16, INT64_MAX / 16} : limits{};
   limits after = limits_for<T>(saturation);
   return generate<vector<T, V::size()>>([=, &v](unsigned i) AIEM_LAMBDA {
     int64_t value = lane(v, i);
@@ -82,7 +95,8 @@ AIEM_INLINE int effective_shift(int shift) {
 
 AIEM_INLINE void check_no_shift(const char *conversion, int shift) {
   if (RUNNER_UNLIKELY(shift != 0))
-    runner_fault(RUNNER_SHIFT_RANGE, "%s keeps the bits, so the chip ignores shift %d; use acc64", conversion, shift);
+    runner_fault(RUNNER_SHIFT_RANGE, "%s keeps the bits, so the chip ignores shift %d; use acc64", conversion,
+                 shift);
 }
 
 // The rounding mode applies to the signed magnitude, and a NaN stays a NaN.
@@ -96,7 +110,8 @@ AIEM_INLINE vector<bfloat16, N> round_to_bfloat16(const accum<accfloat, N> &acc,
            int32_t rounded = (value + base + (sign & if_negative) + (-((value >> 16) & 1) & if_odd)) >> 16;
            int32_t nan = (magnitude >> 16) | (magnitude >> 16 == 0x7f80);
            return (sign & 0x8000) | pick(magnitude > 0x7f800000, nan, (rounded ^ sign) - sign);
-         }).template cast_to<bfloat16>();
+         })
+      .template cast_to<bfloat16>();
 }
 
 // Besides its own kind, acc32 holds the bits of a float, which kernels use as a plain register.
@@ -133,7 +148,8 @@ AIEM_COLD void settle_upshift(Acc &acc, const V &v, int shift, bool may_wrap) {
     if (mode != saturation_mode::none)
       set_lane(acc, i, exact > 0 ? high : -high - (mode != saturation_mode::symmetric));
     else if (!may_wrap && !fits_unsigned && !is_poison(lane(v, i)))
-      runner_fault(RUNNER_ACCUMULATOR_WRAP, "lane %u: %lld shifted up by %d does not fit a %u-bit accumulator", i,
+      runner_fault(RUNNER_ACCUMULATOR_WRAP,
+                   "lane %u: %lld shifted up by %d does not fit a %u-bit accumulator", i,
                    (long long)lane(v, i), shift, Acc::accum_bits());
   }
 }
@@ -151,7 +167,8 @@ AIEM_INLINE accum<Tag, N> upshift_lanes(const vector<T, N> &v, int shift, bool m
     return generate<Acc>([&v](unsigned i) AIEM_LAMBDA { return lane(v, i); });
   } else {
     if (RUNNER_UNLIKELY(unsigned(shift) > 63))
-      runner_fault(RUNNER_SHIFT_RANGE, "upshift %d is outside 0..63; the chip shifts by %d", shift, shift & 63);
+      runner_fault(RUNNER_SHIFT_RANGE, "upshift %d is outside 0..63; the chip shifts by %d", shift,
+                   shift & 63);
     shift &= 63;
     Acc acc = generate<Acc>([&v, shift](unsigned i) AIEM_LAMBDA { return int64_t(lane(v, i)) << shift; });
     if (shift + bits_of<T> + !detail::is_signed_v<T> > bits_of<Tag>) settle_upshift(acc, v, shift, may_wrap);

@@ -39,7 +39,8 @@ template <class T> inline constexpr unsigned type_bits_v = model::bits_of<std::r
 template <class T> inline constexpr bool is_complex_v = utils::is_one_of_v<T, cint16, cint32, cfloat>;
 template <class T> inline constexpr bool is_floating_point_v = utils::is_one_of_v<T, bfloat16, float>;
 template <class T>
-inline constexpr bool is_integral_v = utils::is_one_of_v<T, int4, uint4, int8, uint8, int16, uint16, int32, uint32>;
+inline constexpr bool is_integral_v =
+    utils::is_one_of_v<T, int4, uint4, int8, uint8, int16, uint16, int32, uint32>;
 template <class T>
 inline constexpr bool is_signed_v = utils::is_one_of_v<T, int4, int8, int16, int32, bfloat16, float>;
 template <class T> inline constexpr bool is_unsigned_v = !is_signed_v<T>;
@@ -66,7 +67,8 @@ template <AccumElemBaseType Tag, unsigned Elems> class accum;
 template <unsigned Elems> class mask;
 template <ElemBaseType T, unsigned Elems> class vector_elem_ref;
 template <ElemBaseType T, unsigned Elems> class vector_elem_const_ref;
-template <class T, unsigned Elems = native_vector_length_v<T>, aie_dm_resource Resource = aie_dm_resource::none>
+template <class T, unsigned Elems = native_vector_length_v<T>,
+          aie_dm_resource Resource = aie_dm_resource::none>
 class unaligned_vector_ref;
 template <class Parent, Operation Op> struct unary_op;
 template <class Parent1, class Parent2, Operation Op> struct binary_op;
@@ -75,7 +77,8 @@ namespace detail {
 template <class T> inline constexpr bool is_vector_v = false;
 template <class T, unsigned N> inline constexpr bool is_vector_v<vector<T, N>> = true;
 template <class T> inline constexpr bool is_vector_ref_v = false;
-template <class T, unsigned N, aie_dm_resource R> inline constexpr bool is_vector_ref_v<unaligned_vector_ref<T, N, R>> = true;
+template <class T, unsigned N, aie_dm_resource R> inline constexpr bool
+    is_vector_ref_v<unaligned_vector_ref<T, N, R>> = true;
 template <class T> inline constexpr bool is_accum_v = false;
 template <class Tag, unsigned N> inline constexpr bool is_accum_v<accum<Tag, N>> = true;
 template <class T> inline constexpr bool is_mask_v = false;
@@ -108,9 +111,14 @@ template <class To, class From> concept UnpackableFrom = PackableFrom<From, To>;
 namespace model {
 
 // The element type of a scalar, a lane reference, a vector or a wrapped operand; an accumulator's tag.
-template <class T> struct element { using type = T; };
-template <class T> requires requires { typename T::value_type; }
-struct element<T> { using type = typename T::value_type; };
+template <class T> struct element {
+  using type = T;
+};
+template <class T>
+  requires requires { typename T::value_type; }
+struct element<T> {
+  using type = typename T::value_type;
+};
 template <class T> using element_t = typename element<T>::type;
 
 // The vector that a vector, a reference to one or a wrapped one stands for.
@@ -119,12 +127,24 @@ template <class V> using vector_t = vector<typename V::value_type, V::size()>;
 template <class V> concept IntVector = Vector<V> && detail::is_integral_v<typename V::value_type>;
 template <class V> concept FloatVector = Vector<V> && detail::is_floating_point_v<typename V::value_type>;
 
-template <unsigned Bits, bool Signed> struct integer { using type = void; };
-template <bool S> struct integer<4, S> { using type = nibble<S>; };
-template <bool S> struct integer<8, S> { using type = std::conditional_t<S, int8, uint8>; };
-template <bool S> struct integer<16, S> { using type = std::conditional_t<S, int16, uint16>; };
-template <bool S> struct integer<32, S> { using type = std::conditional_t<S, int32, uint32>; };
-template <bool S> struct integer<64, S> { using type = std::conditional_t<S, int64_t, uint64_t>; };
+template <unsigned Bits, bool Signed> struct integer {
+  using type = void;
+};
+template <bool S> struct integer<4, S> {
+  using type = nibble<S>;
+};
+template <bool S> struct integer<8, S> {
+  using type = std::conditional_t<S, int8, uint8>;
+};
+template <bool S> struct integer<16, S> {
+  using type = std::conditional_t<S, int16, uint16>;
+};
+template <bool S> struct integer<32, S> {
+  using type = std::conditional_t<S, int32, uint32>;
+};
+template <bool S> struct integer<64, S> {
+  using type = std::conditional_t<S, int64_t, uint64_t>;
+};
 template <unsigned Bits, bool Signed> using integer_t = typename integer<Bits, Signed>::type;
 
 template <class T> using signed_t = integer_t<bits_of<T>, true>;
@@ -132,19 +152,20 @@ template <class T> using unsigned_t = integer_t<bits_of<T>, false>;
 template <class T> using wider_t = integer_t<bits_of<T> * 2, detail::is_signed_v<T>>;
 template <class T> using narrower_t = integer_t<bits_of<T> / 2, detail::is_signed_v<T>>;
 
-template <class T> inline constexpr int64_t highest = (uint64_t(1) << (bits_of<T> - detail::is_signed_v<T>)) - 1;
+template <class T> inline constexpr int64_t highest =
+    (uint64_t(1) << (bits_of<T> - detail::is_signed_v<T>)) - 1;
 template <class T> inline constexpr int64_t lowest = detail::is_signed_v<T> ? -highest<T> - 1 : 0;
 
 // The tag that an accumulator's lanes really have.
 template <class Tag>
-using native_tag_t =
-    std::conditional_t<std::is_same_v<Tag, accfloat>, accfloat, std::conditional_t<bits_of<Tag> == 32, acc32, acc64>>;
+using native_tag_t = std::conditional_t<std::is_same_v<Tag, accfloat>, accfloat,
+                                        std::conditional_t<bits_of<Tag> == 32, acc32, acc64>>;
 
 template <class A, class B>
-using default_tag_t = std::conditional_t<
-    detail::is_floating_point_v<A>, accfloat,
-    std::conditional_t<bits_of<A> + bits_of<B> <= 32, acc32,
-                       std::conditional_t<bits_of<A> + bits_of<B> <= 48, acc48, acc64>>>;
+using default_tag_t =
+    std::conditional_t<detail::is_floating_point_v<A>, accfloat,
+                       std::conditional_t<bits_of<A> + bits_of<B> <= 32, acc32,
+                                          std::conditional_t<bits_of<A> + bits_of<B> <= 48, acc48, acc64>>>;
 template <class Tag, class A, class B>
 using tag_or_default_t = std::conditional_t<std::is_same_v<Tag, accauto>, default_tag_t<A, B>, Tag>;
 
@@ -172,9 +193,9 @@ template <Accum A, Accum B> inline constexpr bool is_same_accum_v = std::is_same
 // Floats multiply with their own type, integers with those of half, equal or double width.
 template <class X, class Y, class A = operand_base_type_t<X>, class B = operand_base_type_t<Y>>
 inline constexpr bool is_valid_mul_op_v =
-    detail::is_floating_point_v<A>
-        ? std::is_same_v<A, B>
-        : detail::is_integral_v<A> && detail::is_integral_v<B> && model::bits_of<A> <= 2 * model::bits_of<B> &&
-              model::bits_of<B> <= 2 * model::bits_of<A>;
+    detail::is_floating_point_v<A> ? std::is_same_v<A, B>
+                                   : detail::is_integral_v<A> && detail::is_integral_v<B> &&
+                                         model::bits_of<A> <= 2 * model::bits_of<B> &&
+                                         model::bits_of<B> <= 2 * model::bits_of<A>;
 
 }  // namespace aie

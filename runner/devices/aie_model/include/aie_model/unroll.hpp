@@ -44,16 +44,24 @@ inline void unroll_for_2d(Body &&body) {
 }
 
 template <unsigned Times, class Body>
-inline void unroll_times(Body &&body) { unroll_for<unsigned, 0, Times>(body); }
+inline void unroll_times(Body &&body) {
+  unroll_for<unsigned, 0, Times>(body);
+}
 template <unsigned TimesY, unsigned TimesX, class Body>
-inline void unroll_times_2d(Body &&body) { unroll_for_2d<unsigned, 0, TimesY, 1, 0, TimesX, 1>(body); }
+inline void unroll_times_2d(Body &&body) {
+  unroll_for_2d<unsigned, 0, TimesY, 1, 0, TimesX, 1>(body);
+}
 
 // Counts 0 .. Max - 1 and starts again. Without Max, the constructor takes it.
 template <unsigned Max = unsigned(-1)>
 class circular_index {
  public:
-  constexpr circular_index() requires(Max != unsigned(-1)) {}
-  constexpr circular_index(unsigned max) requires(Max == unsigned(-1)) : max_(max) {}
+  constexpr circular_index()
+    requires(Max != unsigned(-1))
+  {}
+  constexpr circular_index(unsigned max)
+    requires(Max == unsigned(-1))
+      : max_(max) {}
   constexpr operator unsigned() const { return index_; }
   constexpr circular_index &operator++() {
     index_ = index_ + 1 < max_ ? index_ + 1 : 0;

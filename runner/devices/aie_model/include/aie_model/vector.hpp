@@ -10,7 +10,8 @@ inline constexpr unsigned vector_decl_align = AIEM_VECTOR_ALIGN;
 
 template <DecoratedElemBaseType T, unsigned Elems>
 inline constexpr unsigned vector_ldst_align_v =
-    detail::type_bits_v<T> * Elems / 8 < vector_decl_align ? detail::type_bits_v<T> * Elems / 8 : vector_decl_align;
+    detail::type_bits_v<T> * Elems / 8 < vector_decl_align ? detail::type_bits_v<T> * Elems / 8
+                                                           : vector_decl_align;
 
 // It has the chip's size, since kernels point at buffers with it, but only its element's alignment.
 template <ElemBaseType T, unsigned Elems>
@@ -56,7 +57,9 @@ class vector {
     return model::from_bytes<vector<To, bits() / model::bits_of<To>>>(lanes_);
   }
 
-  AIEM_INLINE T get(unsigned index) const { return model::lane(*this, model::checked_index("get", index, Elems)); }
+  AIEM_INLINE T get(unsigned index) const {
+    return model::lane(*this, model::checked_index("get", index, Elems));
+  }
   AIEM_INLINE void set(T value, unsigned index) {
     model::set_lane(*this, model::checked_index("set", index, Elems), value);
   }
@@ -97,7 +100,8 @@ class vector {
   }
   template <unsigned ElemsOut>
   AIEM_INLINE auto split() const {
-    return model::split_parts<vector<T, ElemsOut>>(*this, std::make_integer_sequence<unsigned, Elems / ElemsOut>());
+    return model::split_parts<vector<T, ElemsOut>>(*this,
+                                                   std::make_integer_sequence<unsigned, Elems / ElemsOut>());
   }
   template <unsigned ElemsIn>
   AIEM_INLINE vector &insert(unsigned index, const vector<T, ElemsIn> &part) {
@@ -140,22 +144,26 @@ class vector {
   }
   template <PackableFrom<T> To = model::narrower_t<T>>
   AIEM_INLINE vector<To, Elems> pack_sign(bool sign) const {
-    if (sign) return cast_to<model::signed_t<T>>().template pack<model::signed_t<To>>().template cast_to<To>();
+    if (sign)
+      return cast_to<model::signed_t<T>>().template pack<model::signed_t<To>>().template cast_to<To>();
     return cast_to<model::unsigned_t<T>>().template pack<model::unsigned_t<To>>().template cast_to<To>();
   }
 
   template <aie_dm_resource = aie_dm_resource::none>
   AIEM_INLINE void load(const T *source) {
-    __builtin_memcpy((void *)lanes_, runner_access(source, sizeof lanes_, vector_ldst_align_v<T, Elems>, 0), sizeof lanes_);
+    __builtin_memcpy((void *)lanes_, runner_access(source, sizeof lanes_, vector_ldst_align_v<T, Elems>, 0),
+                     sizeof lanes_);
   }
   template <aie_dm_resource = aie_dm_resource::none>
   AIEM_INLINE void store(T *target) const {
-    __builtin_memcpy(runner_access(target, sizeof lanes_, vector_ldst_align_v<T, Elems>, 1), lanes_, sizeof lanes_);
+    __builtin_memcpy(runner_access(target, sizeof lanes_, vector_ldst_align_v<T, Elems>, 1), lanes_,
+                     sizeof lanes_);
   }
   // `aligned_elems` is a promise, and is checked as one.
   template <aie_dm_resource = aie_dm_resource::none>
   AIEM_INLINE void load_unaligned(const T *source, unsigned aligned_elems = 1) {
-    __builtin_memcpy((void *)lanes_, runner_access(source, sizeof lanes_, promised(aligned_elems), 0), sizeof lanes_);
+    __builtin_memcpy((void *)lanes_, runner_access(source, sizeof lanes_, promised(aligned_elems), 0),
+                     sizeof lanes_);
   }
   template <aie_dm_resource = aie_dm_resource::none>
   AIEM_INLINE void store_unaligned(T *target, unsigned aligned_elems = 1) const {
