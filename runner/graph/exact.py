@@ -25,13 +25,13 @@ def per_channel(values: Sequence[int]) -> Array:
 
 def add(a: Array, b: Array) -> Array:
     wide = holding(peak(a) + peak(b))
-    total: Array = a.astype(wide) + b.astype(wide)
+    total: Array = a.astype(wide, copy=False) + b.astype(wide, copy=False)
     return total
 
 
 def multiply(a: Array, b: Array) -> Array:
     wide = holding((peak(a) or 1) * (peak(b) or 1))
-    product: Array = a.astype(wide) * b.astype(wide)
+    product: Array = a.astype(wide, copy=False) * b.astype(wide, copy=False)
     return product
 
 

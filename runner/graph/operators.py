@@ -14,11 +14,11 @@ from runner.graph.tensors import Array
 
 def evaluate(node: Node, operands: Sequence[Array], shape: Shape) -> Array:
     """The node's values, as int64 or, where that may be too small, as Python integers."""
+    if isinstance(node, nodes.Conv | nodes.ConvTranspose):
+        return _convolve(node, operands[0], operands[1], shape)
     tensors = [operand.astype(np.int64, copy=False) for operand in operands]
     x = tensors[0]
     match node:
-        case nodes.Conv() | nodes.ConvTranspose():
-            return _convolve(node, x, tensors[1], shape)
         case nodes.Rescale():
             return _round(exact.multiply(x, per_channel([node.multiplier])), [node.shift], node.rounding)
         case nodes.ChScale():
@@ -103,6 +103,8 @@ def _window_sums(node: nodes.Conv | nodes.ConvTranspose, x: Array, weights: Arra
     element = np.float32 if bound <= 1 << 24 else np.float64 if bound <= 1 << 53 else exact.holding(bound)
     x, taps = x.astype(element), taps.astype(element, order="C")
     sums: Array = np.zeros(shape, element)
+    # Fresh memory for every tap would cost as much in page faults as the products do.
+    spare_x, spare_sums = np.empty(x.size, x.dtype), np.empty(sums.size, x.dtype)
 
     dense, strided = (x.shape, shape) if transposed else (shape, x.shape)
     rows, columns = (
@@ -113,10 +115,16 @@ def _window_sums(node: nodes.Conv | nodes.ConvTranspose, x: Array, weights: Arra
             target, source = np.s_[:, dense_rows, dense_columns], np.s_[:, strided_rows, strided_columns]
             if transposed:
                 target, source = source, target
-            window = x[source]
-            products = taps[row, column] @ window.reshape(node.groups, -1, window[0].size)
-            sums[target] += products.reshape(-1, *window.shape[1:])
+            window, products = _shaped_like(x[source], spare_x), _shaped_like(sums[target], spare_sums)
+            window[:] = x[source]
+            as_matrices = (node.groups, -1, window[0].size)
+            np.matmul(taps[row, column], window.reshape(as_matrices), out=products.reshape(as_matrices))
+            sums[target] += products
     return sums.astype(exact.holding(bound), copy=False)
+
+
+def _shaped_like(model: Array, spare: Array) -> Array:
+    return spare[: model.size].reshape(model.shape)
 
 
 def _overlaps(
