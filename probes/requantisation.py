@@ -26,7 +26,7 @@ def near_ties_and_rails(
     wholes += rng.integers(-reach, reach, shape, endpoint=True).tolist()
 
     targets = ((whole << shift) + half - offset for whole in wholes)
-    sums = [target // multiplier + step for target in targets for step in (-1, 0, 1)]
+    sums = [-peak, peak, *(target // multiplier + step for target in targets for step in (-1, 0, 1))]
     return np.array([saturated(min(max(value, -peak), peak), sum_bits) for value in sums[: shape[0]]])
 
 

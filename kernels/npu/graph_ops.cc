@@ -51,6 +51,12 @@ int64_t round_scalar(int64_t value, int32_t shift, int32_t rounding) {
   return below + 1;
 }
 
+int32_t saturate_scalar(int64_t value) {
+  if (value == static_cast<int32_t>(value)) return value;
+  const bool negative = value >> 63;
+  return negative ? INT32_MIN : INT32_MAX;
+}
+
 // The shift-round step takes 60..63 as a left shift.
 bool vector_unit_shifts(int32_t shift) { return shift <= aie::max_shift; }
 
@@ -99,7 +105,7 @@ Line unary_line(const Line &x, int32_t op, int32_t low, int32_t high, int32_t sh
     case RELU: return aie::max(x, int32_t{0});
     case CLAMP: return aie::min(aie::max(x, low), high);
     // Shifting right raises a negative value and lowers any other. Past 31 bits only the sign is left.
-    default: return aie::max(x, aie::downshift(x, shift < 32 ? shift : 31));
+    default: return aie::max(x, aie::downshift(x, vector_unit_shifts(shift) ? shift : aie::max_shift));
   }
 }
 
@@ -135,12 +141,10 @@ void post(const int64_t *sums, int32_t *y, int32_t multiplier, int32_t offset, i
       const WideLine scaled = aie::mac(offsets, load_low(sums + i), multipliers);
       aie::store_v(y + i, scaled.to_vector<int32_t>(shift));
     }
-    return;
-  }
-  for (int32_t i = 0; i < n; ++i) {
-    const int64_t rounded = round_scalar(sums[i] * multiplier + offset, shift, rounding);
-    const bool fits = rounded == static_cast<int32_t>(rounded);
-    y[i] = fits ? rounded : rounded >> 63 ? INT32_MIN : INT32_MAX;
+  } else {
+    for (int32_t i = 0; i < n; ++i) {
+      y[i] = saturate_scalar(round_scalar(sums[i] * multiplier + offset, shift, rounding));
+    }
   }
 }
 
@@ -154,9 +158,9 @@ void scale(const int32_t *a, const int32_t *b, int32_t *y, int32_t offset, int32
       const WideLine product = aie::mul(aie::load_v<LANES>(a + i), aie::load_v<LANES>(b + i));
       aie::store_v(y + i, aie::add(product.to_vector<int32_t>(shift), offset));
     }
-    return;
+  } else {
+    for (int32_t i = 0; i < n; ++i) y[i] = round_scalar(int64_t{a[i]} * b[i], shift, rounding) + offset;
   }
-  for (int32_t i = 0; i < n; ++i) y[i] = round_scalar(int64_t{a[i]} * b[i], shift, rounding) + offset;
 }
 
 void binary(const int32_t *a, const int32_t *b, int32_t *y, int32_t op, int32_t n) {

@@ -186,9 +186,12 @@ class _Maker:
         return {}
 
 
-@st.composite
-def cases(draw, op):
-    maker = _Maker(draw(st.randoms(use_true_random=True)))
+def cases(op):
+    return st.builds(make_case, st.just(op), st.randoms(use_true_random=True))
+
+
+def make_case(op, random):
+    maker = _Maker(random)
     keys, shape = maker.node(op)
     node = {"op": op, **keys}
     graph = single_node(node, maker.inputs, maker.constants, maker.ranges)

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -91,3 +94,17 @@ def stops(*job):
 def test_a_driver_that_breaks_its_contract_is_an_error(arguments, message):
     with pytest.raises(DriverError, match=message):
         run(*arguments)
+
+
+def test_the_documented_driver_works():
+    class Adds(Idle):
+        def call(self, entry, /, a, b, n):
+            return {"y": a[:n] + b[:n]}
+
+    docs = (Path(__file__).parents[2] / "docs" / "graphs.md").read_text(encoding="utf-8")
+    module = {}
+    exec(re.findall(r"```python\n(.*?)```", docs, re.DOTALL)[-1], module)
+    driver, certificate = module["DRIVER"], certify(GRAPH)
+    assert driver.declines(GRAPH, certificate, 32, False) is None
+    outcome, calls = offload(GRAPH, STEPS, certificate, driver, Adds(), 32)
+    assert first_difference(interpret(GRAPH, STEPS), outcome) is None and calls == {"add": 2}
