@@ -19,7 +19,8 @@
 
 #define RUNNER_VARIANT(site) runner_switch[site]
 #define RUNNER_OFF(site) \
-  (!RUNNER_UNLIKELY(runner_switch[site]) || (RUNNER_UNLIKELY(runner_switch[site] < 0) && !(runner_switch[site] = 0)))
+  (!RUNNER_UNLIKELY(runner_switch[site]) || \
+   (RUNNER_UNLIKELY(runner_switch[site] < 0) && !(runner_switch[site] = 0)))
 #define RUNNER_REACH(site) ((void)(RUNNER_AT_RUN_TIME && RUNNER_OFF(site)))
 
 #ifdef __cplusplus
@@ -49,11 +50,14 @@ template <class T> T runner_decayed(T);
 
 #ifndef __cplusplus
 #define RUNNER_DESTRUCTOR(type, function)
+#define RUNNER_ON_THIS_LINE(function) 0
 #define RUNNER_CLEANUP(function) __attribute__((cleanup(function), unused))
 #else
 #define RUNNER_DESTRUCTOR(type, function) \
   __attribute__((always_inline)) RUNNER_CONSTEXPR ~type() { if (RUNNER_AT_RUN_TIME) function(this); }
 #define RUNNER_CLEANUP(function) __attribute__((unused))
+// GCC gives a destructor the line where its scope ends, but a lambda the line where it is written.
+#define RUNNER_ON_THIS_LINE(function) [](runner_trips *runner_ended) { function(runner_ended); }
 #if __cplusplus >= 202002L
 #define RUNNER_CONSTEXPR constexpr
 #else
@@ -61,12 +65,11 @@ template <class T> T runner_decayed(T);
 #endif
 #endif
 
-struct runner_trips;
-RUNNER_INLINE void runner_end_loop(struct runner_trips *trips);
 struct runner_trips {
   long least, most, count;
   int open;
-  RUNNER_DESTRUCTOR(runner_trips, runner_end_loop)
+  void (*end)(struct runner_trips *);
+  RUNNER_DESTRUCTOR(runner_trips, end)
 };
 
 RUNNER_INLINE void runner_end_loop(struct runner_trips *trips) {
@@ -81,8 +84,9 @@ RUNNER_INLINE void runner_end_loop(struct runner_trips *trips) {
 
 // A loop of one pass around the promised one. Its step checks on the loop's own line; the
 // end of its scope catches a return or a goto.
-#define RUNNER_PROMISED                                                                           \
-  for (struct runner_trips runner_loop RUNNER_CLEANUP(runner_end_loop) = {0, __LONG_MAX__, 0, 1}; \
+#define RUNNER_PROMISED                                                  \
+  for (struct runner_trips runner_loop RUNNER_CLEANUP(runner_end_loop) = \
+           {0, __LONG_MAX__, 0, 1, RUNNER_ON_THIS_LINE(runner_end_loop)}; \
        runner_loop.open; RUNNER_AT_RUN_TIME ? runner_end_loop(&runner_loop) : (void)(runner_loop.open = 0))
 #define RUNNER_AT_LEAST(...) RUNNER_FIRST(runner_loop.least = (long)(__VA_ARGS__))
 #define RUNNER_AT_MOST(...) RUNNER_FIRST(runner_loop.most = (long)(__VA_ARGS__))

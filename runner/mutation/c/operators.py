@@ -51,12 +51,19 @@ def shifted(names: Names, node: Node, by: str) -> str:
     return f"({text}) {by}" if binds_loosely else f"{text} {by}"
 
 
+def is_stream(node: Node) -> bool:
+    """An operator whose value is thrown away is there for its effect, as in `out << v;`."""
+    while node.parent and node.type == node.parent.type == "binary_expression":
+        node = node.parent
+    return node.type == "binary_expression" and parent_type(node) == "expression_statement"
+
+
 def binary(names: Names, node: Node) -> Iterator[Mutation]:
     source = names.source
     left, token, right = node.children
     symbol = source.of(token)
     is_cast = left.type == "parenthesized_expression" and names.is_type(source.of(bare(left)))
-    if symbol not in swaps.BINARY or is_cast:
+    if symbol not in swaps.BINARY or is_cast or is_stream(node):
         return
     kinds = names.kind(left), names.kind(right)
     values = [integer_value(source.of(bare(side))) for side in (left, right)]

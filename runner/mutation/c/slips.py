@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from tree_sitter import Node
 
 from runner.mutation.c.names import Kind, Names
-from runner.mutation.c.operators import Mutation, Operator, shifted
+from runner.mutation.c.operators import Mutation, Operator, is_stream, shifted
 from runner.mutation.c.source import LOOPS, bare, declarators, enclosing, parent_type, span_of
 
 
@@ -84,7 +84,7 @@ def raw_mode(names: Names, node: Node) -> Iterator[Mutation]:
 
 
 def shift_amount(names: Names, node: Node) -> Iterator[Mutation]:
-    if names.source.field(node, "operator") in ("<<", ">>", "<<=", ">>="):
+    if names.source.field(node, "operator") in ("<<", ">>", "<<=", ">>=") and not is_stream(node):
         yield from _other_shifts(names, node.children[-1])
 
 

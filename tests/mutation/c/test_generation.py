@@ -59,6 +59,7 @@ def test_each_slip_is_made(operator, body, wanted):
     [
         ("f(n + x);", "n - x|f\\(n\\)"),
         ("y[0] = x - y;", "x \\+ y|= x;"),
+        ("out << a << b;", ">>|1"),
         ("x += n;", "x = n"),
         ("int *p = 0;", "p = -?1"),
         ("int8_t t[] = {127};", "128"),
