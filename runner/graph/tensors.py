@@ -1,12 +1,17 @@
 """Integer tensors in JSON: a list of values, nested or flat, or `{"file": "name.npy"}`."""
 
+from math import prod
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+# A small file can name one large array any number of times.
+MAX_STATED_ELEMENTS = 1 << 26
 
 
 class TensorReader:
@@ -15,9 +20,15 @@ class TensorReader:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.files: list[Path] = []
+        self._elements = 0
 
     def read(self, encoded: object, dtype: str, shape: tuple[int, ...]) -> Array:
         """A read-only array. Raises ValueError for values that would have to be wrapped or cut."""
+        self._elements += prod(shape)
+        if self._elements > MAX_STATED_ELEMENTS:
+            raise ValueError(
+                f"the file states {self._elements:,} values; the limit is {MAX_STATED_ELEMENTS:,}"
+            )
         if isinstance(encoded, np.ndarray):
             values = encoded
         elif isinstance(encoded, list):
@@ -29,7 +40,7 @@ class TensorReader:
 
         if values.dtype.kind not in "iuO":
             raise ValueError(f"found {values.dtype} values where integers belong")
-        if values.shape != shape and values.shape != (np.prod(shape),):
+        if values.shape != shape and values.shape != (prod(shape),):
             raise ValueError(f"found values of shape {list(values.shape)} for a tensor of {list(shape)}")
         limits = np.iinfo(dtype)
         for extreme in int(values.min()), int(values.max()):
@@ -44,7 +55,7 @@ class TensorReader:
         try:
             # Mapped, so that a header's claim is compared with the declared shape before any allocation.
             values: Array = np.lib.format.open_memmap(path, mode="r")
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, TokenError) as error:
             raise ValueError(f"cannot read {name} as a .npy file: {error}") from error
         if path not in self.files:
             self.files.append(path)

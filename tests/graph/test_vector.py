@@ -11,7 +11,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from runner.errors import PlanError
-from runner.graph import vector as vector_module
 from runner.graph.interpreter import interpret
 from runner.graph.outcome import first_difference
 from runner.graph.vector import load_vector, write_vector
@@ -135,10 +134,34 @@ def test_a_file_that_is_not_json_is_refused(tmp_path, content, message):
         load_vector(tmp_path / "v.json")
 
 
-def test_a_file_past_the_size_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(vector_module, "MAX_FILE_BYTES", 100)
-    with pytest.raises(PlanError, match="the limit is 100"):
+@pytest.mark.parametrize(
+    "limit",
+    [
+        "vector.MAX_FILE_BYTES",
+        "tensors.MAX_STATED_ELEMENTS",
+        "model.MAX_GRAPH_ELEMENTS",
+        "model.MAX_PRODUCTS",
+    ],
+)
+def test_a_vector_past_a_limit_is_refused(tmp_path, monkeypatch, limit):
+    monkeypatch.setattr(f"runner.graph.{limit}", 3)
+    with pytest.raises(PlanError, match="the limit is 3"):
         load_vector(edited(tmp_path, {}))
+
+
+def test_a_damaged_array_file_is_refused(tmp_path):
+    np.save(tmp_path / "w.npy", np.array([2, -1]))
+    whole = (tmp_path / "w.npy").read_bytes()
+    for damaged in (
+        b"",
+        whole[:20],
+        whole[:-1],
+        whole.replace(b"}", b" ", 1),
+        whole.replace(b"(2,)", b"(9,)"),
+    ):
+        (tmp_path / "w.npy").write_bytes(damaged)
+        with pytest.raises(PlanError, match=r"cannot read w\.npy"):
+            load_vector(edited(tmp_path, {"graph.constants.w.values": {"file": "w.npy"}}))
 
 
 @pytest.mark.parametrize(
