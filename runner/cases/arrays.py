@@ -1,6 +1,7 @@
 """Dtypes, and turning a user's values into one without silent loss."""
 
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,9 @@ class Misfit(ValueError):
 
 @cache
 def numpy_dtype(name: str) -> np.dtype[Any]:
-    if name != "bfloat16":
-        plain: np.dtype[Any] = np.dtype(name)
-        return plain
-    import ml_dtypes
-
-    return np.dtype(ml_dtypes.bfloat16)
+    if name == "bfloat16":
+        import_module("ml_dtypes")  # It teaches NumPy the name.
+    return np.dtype(name)
 
 
 def is_float(dtype: str) -> bool:

@@ -87,15 +87,22 @@ class InputMaker:
         return {name: ends for name, ends in found.items() if ends}
 
     def make(
-        self, name: str, pattern: str, slots: Sequence[Slot], parameters: Parameters
+        self,
+        name: str,
+        pattern: str,
+        slots: Sequence[Slot],
+        parameters: Parameters,
+        chosen: Mapping[str, Array] | None = None,
     ) -> dict[str, Array]:
-        """`name` and the plan's seed alone decide what is drawn."""
+        """`name` and the plan's seed alone decide what is drawn, for the buffers not already `chosen`."""
         uses_rng = bool(self.generators) or pattern not in EDGES[:3]
         rng: Any = np.random.default_rng(int(digest(self._seed, name), 16)) if uses_rng else None
         ranges = self.ranges(slots, parameters)
         inputs: dict[str, Array] = {}
         for slot in slots:
-            if slot.name in ranges:
+            if chosen and slot.name in chosen:
+                inputs[slot.name] = chosen[slot.name]
+            elif slot.name in ranges:
                 inputs[slot.name] = draw(pattern, slot, ranges[slot.name], rng)
             elif generator := self.generators.get(slot.name):
                 earlier = {key: array.copy() for key, array in inputs.items()}

@@ -11,7 +11,7 @@ import click
 from runner.errors import CannotJudge, PlanError
 
 # Command name to module; each defines `command`.
-_COMMANDS = {"run": "run", "check": "check", "devices": "devices"}
+_COMMANDS = {"run": "run", "check": "check", "devices": "devices", "strengthen": "strengthen"}
 
 
 class _Commands(click.Group):

@@ -93,6 +93,7 @@ class Device(ABC):
     label: str  # as results name it: the name, and for an adapter its own after it
     missing: str | None = None  # why it cannot run here, and how to get it
     details: Mapping[str, str] = field(default_factory=dict)  # what it is, and the versions in use
+    loop_cap: int | None = None  # the count of iterations at which it silently ends a kernel's loops
 
     suffixes: ClassVar[frozenset[str]]  # of the sources that it compiles
     reuses_verdicts: ClassVar[bool] = False  # hardware always runs
@@ -106,6 +107,14 @@ class Device(ABC):
     def reads(self, path: Path) -> bool:
         """Whether the file is in this device's language. A header may have any suffix."""
         return (path.suffix == ".wgsl") == (".wgsl" in self.suffixes)
+
+    def lacks(self, features: Sequence[str]) -> str | None:
+        """Why it cannot run a kernel that needs these features."""
+        return None
+
+    def object_code(self, build: Build, cache: Cache) -> bytes | None:
+        """The optimised code with no trace of the source's text, where the device can give it."""
+        return None
 
     def prepare(self, cache: Cache) -> None:  # noqa: B027
         """Build ahead whatever every session needs, while the kernel compiles elsewhere."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from runner.calls import Call, Observation
@@ -31,6 +32,9 @@ class Target:
     def session(self, worker: Worker) -> Session:
         return worker.session(self.device, self.artifact)
 
+    def run(self, worker: Worker, calls: Sequence[Call]) -> list[Observation]:
+        return self.session(worker).run(calls, Trial())
+
 
 class Record(NamedTuple):
     """A case that passed, with all that is needed to run it on a mutant."""
@@ -50,14 +54,21 @@ Records = Stashed[list[Record]]
 def run_chunk(
     worker: Worker, target: Target, run: RunStep, defines: dict[str, Value], keep: bool
 ) -> tuple[list[Result], Records | None]:
-    loaded = worker.plans[target.plan]
+    plan = worker.plans[target.plan].plan
+    cases = _make_cases(plan, run, expectation_of(plan, run), defines, partial(target.run, worker))
+    return run_cases(worker, target, run, cases, keep)
+
+
+def run_cases(
+    worker: Worker,
+    target: Target,
+    run: RunStep,
+    cases: Sequence["EntryCase | GraphCase | Verdict"],
+    keep: bool,
+) -> tuple[list[Result], Records | None]:
+    """`cases` has one item for each of the step's."""
+    loaded, run_calls = worker.plans[target.plan], partial(target.run, worker)
     expectation = expectation_of(loaded.plan, run)
-    session = target.session(worker)
-
-    def run_calls(calls: Sequence[Call]) -> list[Observation]:
-        return session.run(calls, Trial())
-
-    cases = _make_cases(loaded.plan, run, expectation, defines, run_calls)
     batch = [case.call for case in cases if isinstance(case, EntryCase)]
     observations = iter(run_calls(batch) if batch else ())
     results, records = [], []

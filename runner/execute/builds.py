@@ -70,8 +70,22 @@ def check_loads(worker: Worker, device: Device, artifact: Artifact) -> None:
 
 
 def build_isolated(worker: Worker, device: Device, build: Build, edit: Edit) -> Artifact:
-    sources = {**build.sources, edit.path: apply(build.sources[edit.path], edit)}
-    return device.build(_with_checks(device, replace(build, sources=sources, for_mutants=True)), worker.cache)
+    return device.build(_with_checks(device, replace(_edited(build, edit), for_mutants=True)), worker.cache)
+
+
+def _edited(build: Build, edit: Edit) -> Build:
+    return replace(build, sources={**build.sources, edit.path: apply(build.sources[edit.path], edit)})
+
+
+def compiles_alike(worker: Worker, device: Device, build: Build, edit: Edit) -> bool:
+    """Whether the edit leaves the optimised object code as it was."""
+    try:
+        codes = [
+            device.object_code(_with_checks(device, b), worker.cache) for b in (build, _edited(build, edit))
+        ]
+    except BuildError:
+        return False
+    return codes[0] is not None and codes[0] == codes[1]
 
 
 def is_dead_text(worker: Worker, device: Device, build: Build, edit: Edit) -> bool:

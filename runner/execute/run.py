@@ -52,12 +52,15 @@ def _execute(prepared: Prepared, run: Run) -> None:
         report.plans.append(
             PlanInfo(loaded.name, shown(loaded.path), loaded.plan.unproven, schedule.unparsed, sources)
         )
+        report.plans[-1].captures = schedule.captures
         if options.keywords and not schedule.matched:
             continue
         for position, device in enumerate(devices):
             report.devices[device.label] = dict(device.details)
             device_run = DeviceRun(run, plan, schedule, device, position)
-            required = device.name in prepared.required(plan)
+            # Of a device with several adapters, one that works is enough.
+            stood_in_for = device.missing and any(d.name == device.name and not d.missing for d in devices)
+            required = device.name in prepared.required(plan) and not stood_in_for
             if reason := _why_skipped(device, prepared, plan):
                 device_run.say_of_device(
                     "skipped", not required, f"required, but {reason}" if required else reason

@@ -13,7 +13,7 @@ Inconsistency = tuple[Key, str, str]
 
 def inconsistencies(plan: Plan) -> Iterator[Inconsistency]:
     rows = [(group, row.name) for group, row in plan.rows]
-    yield from _repeats(rows)
+    yield from _repeats([*rows, *(("capture", row.name) for row in plan.capture)])
     yield from _repeats([("mutant", mutant.name) for mutant in plan.mutant])
     yield from _repeats([("left_out", row.name) for row in plan.left_out])
     for key, names in (
@@ -33,7 +33,7 @@ def inconsistencies(plan: Plan) -> Iterator[Inconsistency]:
         yield ("mutation", "min_score"), "there is no `generate`", "List the modules to mutate."
     for name, entry in plan.entry.items():
         yield from _unknown(("entry", name, "module"), [entry.module], modules, "a module")
-    for group, row in plan.rows:
+    for group, row in (*plan.rows, *(("capture", row) for row in plan.capture)):
         if isinstance(row, CaseSet):
             yield from _of_set((group, row.name), row, plan)
     corpus = [row.name for row in plan.corpus]
@@ -43,7 +43,7 @@ def inconsistencies(plan: Plan) -> Iterator[Inconsistency]:
     for mutant in plan.mutant:
         yield from _unknown(("mutant", mutant.name, "module"), [mutant.module], modules, "a module")
         yield from _unknown(("mutant", mutant.name, "by"), [mutant.by], killers, "a set, probe or width")
-    if not plan.corpus and not plan.probe:
+    if not plan.corpus and not plan.probe and not plan.capture:
         yield (), "the plan has no [[corpus]] and no [[probe]]", "Add one; without cases it proves nothing."
 
 
@@ -59,6 +59,16 @@ def _of_set(key: Key, row: CaseSet, plan: Plan) -> Iterator[Inconsistency]:
         if functions[0] in functions[1:]:
             found = f"{functions[0]!r} would be its own reference"
             yield (*key, "reference"), found, "Name another entry, or a Python function."
+    filed = [other.name for _, other in plan.rows if isinstance(other, CaseSet) and other.files]
+    yield from _unknown((*key, "agrees_with"), row.agrees_with, filed, "a set of vector files")
+    yield from _unknown((*key, "search"), row.search, row.sweep, "a swept parameter")
+    for name, (low, high, *stride) in row.search.items():
+        if low > high or min(stride, default=1) < 1:
+            yield (
+                (*key, "search", name),
+                f"found {row.search[name]}",
+                "Give lowest <= highest, and a step from 1.",
+            )
     for name, values in row.sweep.items():
         if not values:
             yield (*key, "sweep", name), "the list is empty, so the sweep has no case", "Give it a value."

@@ -26,6 +26,8 @@ from runner.plan.fields import (
 Pattern = Literal["random", "edges", "minimum", "maximum", "zero", "extremes"]
 Tolerance = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
+_NEVER_ALLOWED = FATAL | {"mismatch", "not-refused", "weak-tolerance"}
+
 
 class Input(Table):
     """Where an input buffer's data comes from. Give one key."""
@@ -56,6 +58,8 @@ class Comparison(Table):
     """The absolute part of the bound atol + rtol * |expected|."""
     rtol: Tolerance | None = None
     """The relative part of that bound."""
+    bytewise: bool = False
+    """Compare NaNs by their bits too. In an `inout` buffer, what the reference left alone is `disturbed`."""
     ignore: bool = False
     """Leave this output out. Another must still be compared."""
     reason: Text | None = None
@@ -69,6 +73,8 @@ class Comparison(Table):
     def _has_a_reason(self) -> Self:
         if (self.tolerant or self.ignore) and not self.reason:
             raise refuse("a comparison that is not exact has no `reason`", 'Add reason = "why".')
+        if self.bytewise and (self.tolerant or self.ignore):
+            raise refuse("`bytewise` is exact, and another key says that it is not", "Give one of them.")
         return self
 
 
@@ -87,6 +93,36 @@ def step_from_name(value: Any) -> Any:
     return {"entry": value} if isinstance(value, str) else value
 
 
+class Refusal(Table):
+    """A request that must be refused: one of the set's own, which is accepted, with one change."""
+
+    name: Text
+    """What is wrong with the request. Unique within the set."""
+    change: dict[Text, Parameter]
+    """One parameter, or one element of an input such as `"ids[3]"`, and its new value or expression."""
+    where: Expression | None = None
+    """Start only from the combinations for which this expression is true."""
+    returns: int | None = None
+    """The value by which the entry refuses."""
+    output: Identifier = "return"
+    """The output that holds that value, where it is not the returned one."""
+    others: Literal["kept", "ignored"] = "kept"
+    """Whether the other outputs must be left as they were."""
+    error: Text | None = None
+    """In place of `returns`: text that the entry prints before it aborts, or that a generator fails with."""
+
+    @model_validator(mode="after")
+    def _is_one_change(self) -> Self:
+        if len(self.change) != 1:
+            found = f"it makes {len(self.change)} changes"
+            raise refuse(found, "Make exactly one, so that the refusal can have no other cause.")
+        if (self.returns is None) == (self.error is None):
+            raise refuse("it must say how the request is refused", "Give one of `returns` and `error`.")
+        if self.error and (extra := self.model_fields_set & {"output", "others"}):
+            raise refuse(f"found both `error` and `{min(extra)}`", "An error leaves no output.")
+        return self
+
+
 class Row(Table):
     name: Text
     """Unique among the corpus sets, probes and widths."""
@@ -103,7 +139,7 @@ class Row(Table):
 
     @model_validator(mode="after")
     def _still_proves_something(self) -> Self:
-        if void := [code for code in self.allow if code in FATAL or code in ("mismatch", "weak-tolerance")]:
+        if void := [code for code in self.allow if code in _NEVER_ALLOWED]:
             raise refuse(
                 f"a set that allows {void[0]!r} would pass without a right output",
                 "Use `expected_failure` for a known fault, `compare` for a tolerance, or `overread`.",
@@ -140,10 +176,20 @@ class CaseSet(Row):
     """How many random cases to run at each combination."""
     special: bool = False
     """Add a case of NaNs, infinities, signed zeros and subnormals, and accept outputs that are not finite."""
+    search: dict[Identifier, Annotated[list[int], Field(min_length=2, max_length=3)]] = {}
+    """For `runner strengthen`: parameter to [lowest, highest] or [lowest, highest, step] that it may try."""
     compare: dict[Identifier, Comparison] = {}
     """Outputs that are not compared bit for bit."""
     files: Annotated[list[Files], Field(min_length=1)] | None = None
     """In place of a sweep: globs of vector files."""
+    hardware: bool = False
+    """Refuse any of the `files` that was not captured on hardware."""
+    masks: dict[Identifier, Annotated[list[int], Field(min_length=1)]] = {}
+    """A parameter that an output's `mask` reads, and further values at which to run the `files`."""
+    agrees_with: list[Text] = []
+    """Sets of captured files. The reference must reproduce them before a case of this set runs."""
+    refusal: list[Refusal] = []
+    """Requests that must be refused, each made from a case of this set."""
 
     @property
     def asks_for_special(self) -> bool:
@@ -158,11 +204,15 @@ class CaseSet(Row):
     def _has_one_source(self) -> Self:
         stated = self.model_fields_set
         swept = {"entry", "calls", "reference", "sweep", "table", "where", "inputs", "patterns", "draws"}
-        if self.files and (extra := stated & swept):
+        if self.files and (extra := stated & {*swept, "agrees_with", "refusal"}):
             raise refuse(f"found both `files` and `{min(extra)}`", "Vector files bring their own data.")
+        if not self.files and (extra := stated & {"hardware", "masks"}):
+            raise refuse(f"found `{min(extra)}` and no `files`", "It applies to vector files alone.")
+        if "disturbed" in self.allow and any(comparison.bytewise for comparison in self.compare.values()):
+            raise refuse("a `bytewise` comparison cannot allow 'disturbed'", "Remove one of them.")
         if self.entry and self.calls:
             raise refuse("found both `entry` and `calls`", "Give one of them.")
-        if not self.files and not (self.steps and self.reference):
+        if not self.files and not (self.steps and (self.reference or isinstance(self, CaptureSet))):
             lacking = "reference" if self.steps else "entry"
             raise refuse(f"`{lacking}` is missing", "Give `entry` and `reference`, or `files`.")
         return self
@@ -173,6 +223,16 @@ class Probe(CaseSet):
 
     kind: Literal["cases"] = "cases"
     """What is checked. `cases` has the keys of a corpus set."""
+
+
+class CaptureSet(CaseSet):
+    """Inputs with no reference, which only `runner capture` runs. It has the keys of a corpus set's sweep."""
+
+    @model_validator(mode="after")
+    def _judges_nothing(self) -> Self:
+        if extra := self.model_fields_set & {"reference", "agrees_with", "refusal", "expected_failure"}:
+            raise refuse(f"found `{min(extra)}`, and a capture judges nothing", "Make it a [[corpus]] set.")
+        return self
 
 
 class Width(Row):

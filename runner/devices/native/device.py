@@ -1,7 +1,7 @@
 """Builds a kernel as a shared library, and the harness that loads it."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -103,6 +103,10 @@ class NativeDevice(Device):
         key = digest(self.identity(), self.commands(build), build.sources)
         key, folder = cxx.cached_build(cache, key, make)
         return Artifact(key, folder, build.signatures, build.sites)
+
+    def object_code(self, build: Build, cache: Cache) -> bytes:
+        folder = self.build(replace(build, flags=(*build.flags, "-g0")), cache).path
+        return b"".join(path.read_bytes() for path in sorted(folder.glob("unit*.o")))
 
     def identity(self) -> str:
         return digest(cxx.identify(self._command).identity, self.target_identity())

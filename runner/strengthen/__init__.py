@@ -1,0 +1,1 @@
+"""Finds inputs that kill surviving mutants, and writes them as vectors."""

@@ -1,0 +1,147 @@
+"""Runs a plan, then decides what it can about each survivor."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from runner.devices.base import Device
+from runner.errors import CannotJudge
+from runner.execute import builds
+from runner.execute.baseline import Target
+from runner.execute.device_run import DeviceRun, Run
+from runner.execute.judge import expectation_of
+from runner.execute.options import Listener, Options
+from runner.execute.prepare import Prepared, prepare
+from runner.plan.models import Plan
+from runner.results import Report
+from runner.steps.schedule import MutantStep, RunStep
+from runner.strengthen.search import Round, search
+
+# Candidates that are held at once. Small rounds come first, since most survivors fall to them.
+_FIRST_ROUND, _LARGEST_ROUND = 100, 400
+
+
+@dataclass
+class Strengthened:
+    plan: Plan
+    device: str
+    survivors: int
+    sources: dict[Path, str]
+    vectors: dict[str, dict[Path, list[str]]] = field(default_factory=dict)  # set, file, the mutants it kills
+    equivalent: list[MutantStep] = field(default_factory=list)
+    undecided: list[MutantStep] = field(default_factory=list)
+    bugs: list[str] = field(default_factory=list)
+    tried: int = 0
+
+
+def strengthen(path: Path, options: Options, folder: Path, tries: int, listener: Listener) -> Strengthened:
+    """`tries` is the most candidates for each set."""
+    with prepare([path], options, builds=True) as prepared:
+        device, report = _device(prepared), Report()
+        [schedule], [loaded] = prepared.schedules, prepared.worker.plans
+        if not any(mutant.is_for(device) for mutant in schedule.mutants):
+            found = f"there is no mutant to run on {device.label}"
+            raise loaded.error(("mutation",), found, "List modules under [mutation] as `generate`.")
+        run = Run(options, prepared.pool, prepared.worker, report, listener)
+        prepared.pool.drive([DeviceRun(run, 0, schedule, device, 0).flow()])
+        for result in report.results:
+            if not result.ok and (result.kind != "mutant" or result.outcome in ("error", "skipped")):
+                raise CannotJudge(
+                    f"the plan must pass before it is strengthened. {result.name}: {result.message}"
+                )
+        mutants = (result for result in report.results if result.kind == "mutant")
+        alive = {r.name for r in mutants if r.outcome in ("survived", "uncovered") and r.expect == "killed"}
+        outcome = Strengthened(loaded.plan, device.label, len(alive), schedule.sources)
+        outcome.undecided = [mutant for mutant in schedule.mutants if mutant.name in alive]
+        left_out = {result.name for result in report.results if result.outcome == "skipped"}
+        if alive:
+            _Campaign(prepared, device, outcome, folder).run(
+                list(_searchable(prepared, device, left_out)), tries
+            )
+        return outcome
+
+
+def _device(prepared: Prepared) -> Device:
+    [devices] = prepared.devices()
+    if present := [device for device in devices if not device.missing]:
+        return present[0]
+    raise CannotJudge(f"none of the plan's devices is here. {devices[0].label}: {devices[0].missing}")
+
+
+def _searchable(prepared: Prepared, device: Device, left_out: set[str]) -> Iterator[RunStep]:
+    """The steps that can say what a new input must give: by a reference, or by the interpreter."""
+    plan = prepared.worker.plans[0].plan
+    for run in prepared.schedules[0].runs:
+        graphs = [
+            case for case in run.cases if case.file and case.position is None and case.name not in left_out
+        ]
+        swept = [case for case in run.cases if case.pattern and run.kind != "width"]
+        if run.is_for(device.name) and (graphs or swept):
+            expectation = expectation_of(plan, run)
+            if not expectation.inexact and not expectation.expected_failure:
+                yield replace(run, cases=graphs or swept)
+
+
+class _Campaign:
+    def __init__(self, prepared: Prepared, device: Device, outcome: Strengthened, folder: Path) -> None:
+        self._pool, self._device, self._outcome, self._folder = prepared.pool, device, outcome, folder
+        self._schedule = schedule = prepared.schedules[0]
+        variants = dict.fromkeys(
+            run.variant for run in schedule.runs if run.is_for(device.name) and run.cases
+        )
+        self._builds = {
+            variant: builds.build_of(outcome.plan, schedule, variant, device) for variant in variants
+        }
+
+    def run(self, runs: list[RunStep], tries: int) -> None:
+        pool, outcome, device = self._pool, self._outcome, self._device
+        edits = {mutant.index: mutant.edit for mutant in outcome.undecided}
+        baselines = {
+            v: pool.submit(builds.build_baseline, device, build) for v, build in self._builds.items()
+        }
+        woven = {
+            v: pool.submit(builds.build_woven, device, build, edits, True)
+            for v, build in self._builds.items()
+        }
+        done = number = 0
+        while done < tries and outcome.undecided:
+            size = min(_LARGEST_ROUND if number else _FIRST_ROUND, tries - done)
+            for run in list(runs):
+                if not outcome.undecided:
+                    break
+                round = Round(
+                    number,
+                    size,
+                    run,
+                    dict(self._schedule.variants[run.variant].defines),
+                    Target(0, device, pool.finish(baselines[run.variant])),
+                    self._builds[run.variant],
+                    pool.finish(woven[run.variant]),
+                    outcome.undecided,
+                    self._folder,
+                )
+                if not self._search(round):
+                    runs.remove(run)
+            if number == 0:
+                self._drop_equivalents()
+            done, number = done + size, number + 1
+
+    def _search(self, round: Round) -> bool:
+        """False once the set has shown a bug, since its reference and kernel no longer agree."""
+        finds, outcome = self._pool.finish(self._pool.submit_pinned(search, round)), self._outcome
+        outcome.tried += finds.tried
+        if finds.vectors:
+            outcome.vectors.setdefault(round.run.source, {}).update(finds.vectors)
+        killed = {name for names in finds.vectors.values() for name in names}
+        outcome.undecided = [mutant for mutant in outcome.undecided if mutant.name not in killed]
+        outcome.bugs += [finds.bug] if finds.bug else []
+        return not finds.bug
+
+    def _drop_equivalents(self) -> None:
+        pool, outcome = self._pool, self._outcome
+        alike = outcome.undecided
+        for build in self._builds.values():
+            tasks = [pool.submit(builds.compiles_alike, self._device, build, mutant.edit) for mutant in alike]
+            alike = [mutant for mutant, task in zip(alike, tasks, strict=True) if pool.finish(task)]
+        outcome.equivalent = alike
+        outcome.undecided = [mutant for mutant in outcome.undecided if mutant not in alike]
