@@ -1,37 +1,114 @@
 """The `npu` device."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import metadata
 from pathlib import Path
 
-from runner.cache import Cache
-from runner.devices.base import Artifact, Build, Device, Session
-from runner.errors import CannotJudge
+from runner.cache import Cache, digest
+from runner.devices import cxx
+from runner.devices.base import Artifact, Build, Device, ProgramTooLarge, Session
+from runner.devices.npu.chip import Chip, find_chip
+from runner.devices.npu.program import CORE, Linker, link_commands
+from runner.devices.npu.toolchain import ARCHITECTURES, Toolchain, find_toolchain
+from runner.errors import BuildError, CannotJudge, PlanError, suggest
+
+# Each site takes a word of data memory, and more than this many cannot fit the program memory.
+MOST_SITES = 512
+
+_WEAVING = (
+    f"-I{CORE}",
+    "-include",
+    "runner_core.h",
+    "-include",
+    str(cxx.OUR_HEADERS / "native/runner_weave.h"),
+)
+# As much of the host's one meaning for undefined behaviour as Peano can give: it has no traps.
+_FOR_MUTANTS = ("-fwrapv", "-fno-strict-aliasing", "-fno-finite-loops", "-Werror=return-type")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Npu(Device):
-    suffixes = frozenset({".c", ".cc", ".cpp", ".cxx"})
+    suffixes = cxx.SUFFIXES
     exclusive = True
 
+    toolchain: Toolchain
+    chip: Chip | None
+    targets: tuple[str, ...]  # the chip's, or without one those to build for
+
+    @property
+    def can_build(self) -> bool:
+        return not self.toolchain.missing
+
     def commands(self, build: Build) -> list[list[str]]:
-        return []
+        commands = []
+        for target in self.targets:
+            compiles = self._compiles(build, target)
+            commands += compiles + link_commands(
+                self.toolchain, target, [command[-1] for command in compiles]
+            )
+        return commands
+
+    def _compiles(self, build: Build, target: str) -> list[list[str]]:
+        flags = [
+            *_WEAVING,
+            *(_FOR_MUTANTS if build.for_mutants else ()),
+            *cxx.source_flags(build),
+            "-MD",
+        ]
+        return [
+            self.toolchain.compile(target, Path(cxx.mirrored(unit)), f"unit{index}.o", flags)
+            for index, unit in enumerate(build.units)
+        ]
 
     def build(self, build: Build, cache: Cache) -> Artifact:
-        raise CannotJudge(self.missing)
+        if not self.can_build:
+            raise CannotJudge("; ".join(self.toolchain.missing))
+        if build.sites > MOST_SITES:
+            raise ProgramTooLarge(f"{build.sites} woven sites, and a core holds at most {MOST_SITES}")
+        for target in self.targets:
+            try:
+                artifact = self._compile(build, target, cache)
+                Linker(self.toolchain, target, artifact, cache).programs()
+            except BuildError as error:
+                if len(self.targets) == 1:
+                    raise
+                hint = f"(for {target}; set RUNNER_NPU_TARGET to build for one chip only)"
+                raise type(error)(f"{error.summary} {hint}", error.log) from None
+        return artifact
+
+    def _compile(self, build: Build, target: str, cache: Cache) -> Artifact:
+        commands = self._compiles(build, target)
+
+        def make(folder: Path) -> None:
+            cxx.write_sources(build, folder)
+            for command in commands:
+                cxx.run_tool(command, folder, build)
+
+        key = digest(self.toolchain.versions, commands, build.sources)
+        key, folder = cxx.cached_build(cache, key, make)
+        return Artifact(key, folder, build.signatures, build.sites)
 
     def open(self, artifact: Artifact, cache: Cache) -> Session:
-        raise CannotJudge(self.missing)
+        from runner.devices.npu.session import NpuSession
+        from runner.devices.npu.xrt import Context
+
+        if self.missing or self.chip is None:
+            raise CannotJudge(self.missing)
+        linker = Linker(self.toolchain, self.chip.target, artifact, cache)
+        return NpuSession(linker, Context(self.chip.python, self.chip.number))
 
 
 def discover(name: str, adapters: Sequence[str] = ()) -> list[Device]:
-    missing = []
-    for piece, package in (("mlir-aie", "mlir_aie"), ("Peano", "llvm-aie")):
-        try:
-            metadata.version(package)
-        except metadata.PackageNotFoundError:
-            missing.append(f"{piece} is not installed (the package {package})")
-    if not Path("/sys/module/amdxdna").exists():
-        missing.append("the amdxdna driver is not loaded")
-    return [Npu(name, name, "; ".join(missing) or "this version cannot drive the NPU yet")]
+    chosen = os.environ.get("RUNNER_NPU_TARGET")
+    if chosen and chosen not in ARCHITECTURES:
+        raise PlanError("RUNNER_NPU_TARGET", f"found {chosen!r}", suggest(chosen, ARCHITECTURES))
+    toolchain, (chip, problems) = find_toolchain(), find_chip()
+    details = dict(toolchain.versions)
+    if chip:
+        details = {"chip": chip.name, "target": chip.target, "XRT": chip.xrt_version, **details}
+        if chosen and chosen != chip.target:
+            problems.append(f"RUNNER_NPU_TARGET is {chosen} and the chip is {chip.target}: unset it to run")
+    targets = (chosen,) if chosen else (chip.target,) if chip else tuple(ARCHITECTURES)
+    missing = "; ".join([*toolchain.missing, *problems]) or None
+    return [Npu(name, name, missing, details, toolchain=toolchain, chip=chip, targets=targets)]
