@@ -85,6 +85,8 @@ class _Walk:
             if node.type == "function_definition":
                 owner = source.name_of(node)
                 is_early = owner in self.early.constants and is_constexpr(source, node)
+            elif node.type == "field_declaration" and not owner:
+                owner = source.name_of(node)
             elif node.type == "init_declarator" and not owner:
                 owner = source.name_of(node)
                 is_early = (

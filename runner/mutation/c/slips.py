@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from tree_sitter import Node
 
+from runner.mutation import swaps
 from runner.mutation.c.names import Kind, Names
 from runner.mutation.c.operators import Mutation, Operator, is_stream, shifted
 from runner.mutation.c.source import LOOPS, bare, declarators, enclosing, parent_type, span_of
@@ -128,6 +129,8 @@ def call(names: Names, node: Node) -> Iterator[Mutation]:
         yield Mutation("mac-mul", at, "mul" if name == "mac" else "mac")
     elif name in ("mac", "mac_square") and len(arguments) > 1:
         between = source.text[at[1] : arguments[0].start_byte]
+        if between == "(" and prefix.endswith("aie::"):
+            between = f"{_wide_tag(names, arguments[0])}("
         yield Mutation("mac-mul", (at[0], arguments[1].start_byte), name.replace("mac", "mul") + between)
     if name in ("abs", "fabs", "fabsf", "neg") and len(arguments) == 1 and not is_member:
         yield Mutation("drop-unary", span_of(node), f"({source.written(arguments[0])})")
@@ -157,6 +160,14 @@ def call(names: Names, node: Node) -> Iterator[Mutation]:
         yield from _other_casts(names, node, span_of(function), arguments[0])
 
 
+def _wide_tag(names: Names, accumulator: Node) -> str:
+    """A product is as narrow as its operands allow, unless it is told the accumulator's width."""
+    variable = names.variable(names.source.of(accumulator).partition("[")[0], accumulator.start_byte)
+    type_name = names.resolved(names.source.field(variable.declaration, "type")) if variable else ""
+    tag = re.search(r"accum\s*<\s*(\w+)", type_name)
+    return f"<{tag[1]}>" if tag and tag[1] not in ("acc32", "accfloat") else ""
+
+
 def half(names: Names, node: Node) -> Iterator[Mutation]:
     member = node.children[-1]
     if other := _both_ways("first second").get(names.source.of(member)):
@@ -181,8 +192,26 @@ def _other_casts(names: Names, node: Node, target: tuple[int, int], value: Node)
     is_stored = parent_type(node) in ("return_statement", "init_declarator") or (
         node.parent is not None and names.source.field(node.parent, "operator") == "="
     )
-    if not is_stored and bare(value).type != "number_literal" and (other := _other_sign(names, type_name)):
+    is_wrapped = _is_widest(names, type_name) and not _is_ordered(names, node)
+    if (
+        not (is_stored or is_wrapped)
+        and bare(value).type != "number_literal"
+        and (other := _other_sign(names, type_name))
+    ):
         yield Mutation("signedness", target, other)
+
+
+def _is_widest(names: Names, type_name: str) -> bool:
+    """Sums and products of such a type have the same bits under either sign, and are never widened."""
+    return bool(re.search("64|long", names.resolved(type_name)))
+
+
+def _is_ordered(names: Names, node: Node) -> bool:
+    while node.parent and node.parent.type in ("parenthesized_expression", "binary_expression"):
+        node = node.parent
+        if names.source.field(node, "operator") in (">>", "/", "%", *swaps.BOUNDARY):
+            return True
+    return False
 
 
 def _is_deduced_argument(names: Names, node: Node) -> bool:
@@ -234,7 +263,7 @@ def declaration(names: Names, node: Node) -> Iterator[Mutation]:
     )
     is_ordered = re.search(rf"{used}(>>|[<>]=?\s*(-|0\b))", later)
     if (
-        (accumulates or is_promoted or is_ordered)
+        ((accumulates and not _is_widest(names, source.of(type_node))) or is_promoted or is_ordered)
         and not value.startswith("{")
         and (other := _other_sign(names, source.of(type_node)))
     ):
