@@ -12,6 +12,7 @@ from runner.mutation.c.names import names_of
 from runner.mutation.c.operators import OPERATORS, Mutation
 from runner.mutation.c.slips import SLIPS
 from runner.mutation.c.source import FUNCTIONS, LOOPS, Source, enclosing, is_constexpr_if, parsed, span_of
+from runner.mutation.c.widths import WIDTHS
 from runner.mutation.edits import Generated, Span
 from runner.mutation.stable_ids import Proposal, identify
 
@@ -95,24 +96,14 @@ class _Walk:
                 )
             if node.type.endswith(("_statement", "declaration", "_loop", "function_definition")):
                 statement = _head(node)
-            if (
-                statement
-                and (owner or node.type == "number_literal")
-                and (not node.has_error or node.type == "function_definition")
-            ):
-                for mutation in self._mutations(node, is_early):
-                    yield Proposal(
-                        mutation.operator,
-                        mutation.span,
-                        mutation.replacement,
-                        owner,
-                        statement,
-                        mutation.also,
-                    )
+            is_sound = not node.has_error or node.type == "function_definition"
+            if statement and owner and is_sound:
+                for operator, span, replacement, also in self._mutations(node, is_early):
+                    yield Proposal(operator, span, replacement, owner, statement, also)
             pending += [(child, owner, statement, is_early) for child in reversed(self._children(node))]
 
     def _mutations(self, node: Node, is_early: bool) -> Iterator[Mutation]:
-        for table in (OPERATORS, SLIPS):
+        for table in (OPERATORS, SLIPS, WIDTHS):
             if operator := table.get(node.type):
                 for mutation in operator(self.names, node):
                     if not self.source.directives_in(*mutation.span) and not (

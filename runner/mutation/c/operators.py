@@ -14,6 +14,7 @@ from runner.mutation.edits import Span
 
 _INTEGER = re.compile(r"(-?)\s*(0[xX][\da-fA-F']+|0[bB][01']+|[\d']+)([uUlLzZ]*)")
 _DECIMAL = re.compile(r"(-?[\d.]+(?:[eE][-+]?\d+)?)([fFlL]?)")
+_CALLEE = re.compile(r"(.*?)(\w+)\s*(?:<.*>)?\s*", re.DOTALL)
 _LIMITS = {2**bits - 1 for bits in (7, 8, 15, 16, 31, 32, 63, 64)} | {-(2**bits) for bits in (7, 15, 31, 63)}
 _NEUTRAL = {"+": 0, "-": 0, "|": 0, "^": 0, "<<": 0, ">>": 0, "*": 1, "/": 1}
 _COMMUTATIVE = ("+", "*", "&", "|", "^", "&&", "||")
@@ -25,6 +26,29 @@ class Mutation(NamedTuple):
     span: Span
     replacement: str
     also: tuple[Span, ...] = ()
+
+
+class Call(NamedTuple):
+    prefix: str
+    """A namespace or an object, with its `::` or `.`."""
+    name: str
+    span: Span
+    """Of the name."""
+    arguments: list[Node]
+    is_own: bool
+    """The file defines it, so its name says nothing of what it does."""
+
+    @classmethod
+    def of(cls, names: Names, node: Node) -> "Call | None":
+        if not (callee := _CALLEE.fullmatch(names.source.code, *span_of(node.children[0]))):
+            return None
+        prefix, name = callee.groups()
+        is_own = name in names.functions and not re.search(r"\b(aie|std)::", prefix)
+        return cls(prefix, name, callee.span(2), node.children[-1].named_children, is_own)
+
+    @property
+    def is_member(self) -> bool:
+        return self.prefix.rstrip().endswith((".", "->", "template"))
 
 
 Operator = Callable[[Names, Node], Iterator[Mutation]]
