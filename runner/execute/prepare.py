@@ -49,7 +49,8 @@ class Prepared:
 
     def _suited(self, device: Device, plan: int) -> Device:
         if any(unit.suffix in device.suffixes for unit in self.schedules[plan].units):
-            return device
+            lacking = device.missing or device.lacks(self.worker.plans[plan].plan.kernel.features)
+            return replace(device, missing=lacking)
         found = f"it compiles {', '.join(sorted(device.suffixes))} files, and the plan has no such module"
         if self.options.devices:
             return replace(device, missing=found)
