@@ -18,6 +18,8 @@ from runner.faults import Fault
 # Most mutants die on their first few calls, so batches start small.
 _FIRST_BATCH, _GROWTH, _LARGEST_BATCH = 4, 3, 256
 _BATCH_BYTES = 32 << 20
+# A mutant that meets a device's cap on loops has hung only if the original stays this far below it.
+_ROOM_BELOW_CAP = 8
 
 
 @dataclass
@@ -93,4 +95,10 @@ class Replay:
         if not repeats(record, again):
             raise CannotJudge(
                 f"after a {faults[0].code}, the device no longer passes {record.name} unmutated"
+            )
+        cap, loops = self.target.device.loop_cap, max(observation.loops for observation in again)
+        if cap and loops * _ROOM_BELOW_CAP > cap:
+            raise CannotJudge(
+                f"a hang cannot be told from a longer loop: {record.name} loops {loops:,} times unmutated, "
+                f"and the device ends loops after {cap:,}. Add a smaller case"
             )
