@@ -71,9 +71,10 @@ class Child:
         except TimeoutError:
             raise ChildTimeout(f"no answer within {seconds:g} s", self._stop(0)[1]) from None
         except (EOFError, BrokenPipeError):
+            from runner.processes import describe_exit
+
             status, log = self._stop(_EXIT_SECONDS)
-            how = f"signal {-status} ({signal.strsignal(-status)})" if status < 0 else f"status {status}"
-            died = ChildDied(f"the process ended with {how}", log)
+            died = ChildDied(f"the process {describe_exit(status)}", log)
             died.status = status
             raise died from None
         except BaseException:

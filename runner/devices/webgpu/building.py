@@ -1,0 +1,138 @@
+"""Turns WGSL texts into an artifact: validated modules, their checked copies, and how to bind them."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from runner.devices.base import Build, Signature
+from runner.devices.webgpu import bindings, checks
+from runner.devices.webgpu.interface import Access, Interface, Interfaces
+from runner.devices.webgpu.messages import Rejected
+from runner.errors import BuildError, CannotJudge, suggest
+from runner.mutation.edits import position
+from runner.mutation.wgsl.linking import Linked, has_entry, link
+from runner.mutation.wgsl.program import Program, analyse, evaluate
+from runner.mutation.wgsl.syntax import Node
+
+_LOCATION = re.compile(r"┌─ \w*:(\d+):(\d+)")
+_FUNCTION = re.compile(r"Entry point (\w+)|Function \[\d+\] '(\w+)'")
+_PROBLEM = re.compile(r"(?:parsing|validation) error: (.*)|^\s*= (.*)", re.MULTILINE)
+
+Validate = Callable[[str], None]
+
+
+def write_modules(build: Build, validate: Validate, folder: Path) -> Interfaces:
+    # Bytes that are not UTF-8, as in an old comment, become question marks.
+    linked = link({path: build.sources[path].encode(errors="replace").decode() for path in build.units})
+    # With no entry point anywhere, a syntax error may be what hides it.
+    roots = [path for path in linked if has_entry(build.sources[path])] or list(linked)[:1]
+    modules = {path: _Module(linked[path], build.sites, validate) for path in roots}
+    owners = [_owner(modules, signature) for signature in build.signatures]
+    entries: dict[str, Interface] = {}
+    for number, module in enumerate(modules.values()):
+        if signatures := [s for s, owner in zip(build.signatures, owners, strict=True) if owner is module]:
+            entries |= module.write(signatures, folder / str(number), build.for_mutants)
+    return Interfaces(features=build.features, entries=entries)
+
+
+class _Module:
+    def __init__(self, linked: Linked, sites: int, validate: Validate) -> None:
+        self._linked, self._sites, self._validate = linked, sites, validate
+        text = linked.text
+        try:
+            # This binding is only for validation: the text must be valid before it is analysed.
+            validate(text + (checks.declarations(999, sites) if sites else ""))
+        except Rejected as error:
+            raise self._shader_error(str(error)) from None
+        self._program = analyse(text)
+        for start, _ in self._program.unparsed:
+            file, line = self._origin(start)
+            raise CannotJudge(f"{file}:{line}: runner cannot parse this declaration, so it cannot check it")
+        self.entries = {node.name: node for node in self._program.functions if node.attribute("compute")}
+
+    def write(self, signatures: Sequence[Signature], stem: Path, for_mutants: bool) -> dict[str, Interface]:
+        program = self._program
+        try:
+            taken = [number for group, number in bindings.resources(program).values() if group == 0]
+            slots = [bindings.slots(program, self.entries[s.function], s) for s in signatures]
+        except bindings.Unfit as error:
+            file, line = self._origin(error.node.start)
+            raise BuildError(f"{file}:{line}: {error}") from None
+        free = next(n for n in range(2 * len(taken) + 1) if n not in taken and n + 1 not in taken)
+        functions = {self.entries[signature.function] for signature in signatures}
+        text, accesses = checks.checked(program, functions, free, self._sites)
+        try:
+            self._validate(text)
+        except Rejected as error:
+            raise CannotJudge(
+                f"runner's checks do not fit this shader: {self._shader_error(str(error))}"
+            ) from None
+
+        checked, as_written = stem.with_suffix(".checked.wgsl"), stem.with_suffix(".wgsl")
+        checked.write_text(text, "utf-8")
+        as_written.write_text(program.text, "utf-8")
+        described = [self._access(node) for node in accesses]
+        return {
+            signature.entry: Interface(
+                function=signature.function,
+                file=(place := self._origin(self.entries[signature.function].start))[0],
+                line=place[1],
+                as_written=None if for_mutants or self._sites else as_written.name,
+                checked=checked.name,
+                slots=bound,
+                check_binding=free,
+                override_keys=_override_keys(program),
+                accesses=described,
+            )
+            for signature, bound in zip(signatures, slots, strict=True)
+        }
+
+    def _origin(self, offset: int) -> tuple[str, int]:
+        return self._at_line(position(self._program.text, offset)[0])
+
+    def _at_line(self, line: int) -> tuple[str, int]:
+        file, line = self._linked.origin(line)
+        return str(file), line
+
+    def _access(self, node: Node) -> Access:
+        file, line = self._origin(node.start)
+        # The name alone, since the rest may hold woven text.
+        array = next(inner.word for inner in node.walk() if inner.kind in ("name", "call") and inner.word)
+        return Access(array=array, file=file, line=line)
+
+    def _shader_error(self, message: str) -> BuildError:
+        text = self._linked.text
+        line, column = 1, 1
+        if place := _LOCATION.search(message):
+            line, column = int(place[1]), int(place[2])
+        elif (named := _FUNCTION.search(message)) and (
+            found := re.search(rf"\bfn\s+{named[1] or named[2]}\b", text)
+        ):
+            line, column = position(text, found.start())
+        problems = [first or second for first, second in _PROBLEM.findall(message)]
+        # A parsing error states itself first. A validation error ends with its cause.
+        problem = problems[0 if "parsing error" in message else -1] if problems else message
+        file, line = self._at_line(line)
+        summary = f"{file}:{line}:{column}: {problem}"
+        return BuildError(summary, f"{summary}\n{message}")
+
+
+def _owner(modules: dict[Path, _Module], signature: Signature) -> _Module:
+    allowed = {path: module for path, module in modules.items() if signature.module in (None, path)}
+    holders = [path for path, module in allowed.items() if signature.function in module.entries]
+    if not holders:
+        known = [name for module in allowed.values() for name in module.entries]
+        raise BuildError(
+            f"there is no @compute function {signature.function!r}. {suggest(signature.function, known)}"
+        )
+    if len(holders) > 1:
+        raise BuildError(
+            f"both {holders[0].name} and {holders[1].name} have an entry point {signature.function!r}. "
+            f"Say which is meant with `module` in [entry.{signature.entry}]."
+        )
+    return modules[holders[0]]
+
+
+def _override_keys(program: Program) -> dict[str, str]:
+    numbered = {node.name: found for node in program.declarations if (found := node.attribute("id"))}
+    return {name: str(evaluate(attribute.children[0])) for name, attribute in numbered.items()}

@@ -1,0 +1,66 @@
+"""What passes between a worker and the process that holds the WebGPU driver."""
+
+from typing import Literal, NamedTuple
+
+BindingType = Literal["uniform", "storage", "read-only-storage"]
+
+
+class Rejected(Exception):
+    """WebGPU's validation refused a shader, a pipeline or a command."""
+
+
+class Adapter(NamedTuple):
+    name: str
+    backend: str
+    driver: str
+    software: bool
+    twin: int  # how many adapters before it are alike in all of the above
+    features: frozenset[str]
+    max_workgroups: int  # along one axis
+    max_binding: int  # bytes
+
+    def __str__(self) -> str:
+        name = f"{self.name} #{self.twin + 1}" if self.twin else self.name
+        parts = (name, self.backend, self.driver, "software" if self.software else "")
+        return ", ".join(filter(None, parts))
+
+
+class Context(NamedTuple):
+    """An adapter, opened with some features."""
+
+    adapter: Adapter
+    features: tuple[str, ...] = ()
+
+
+class Binding(NamedTuple):
+    group: int
+    number: int
+    type: BindingType
+
+
+class Pipeline(NamedTuple):
+    file: str
+    function: str
+    bindings: tuple[Binding, ...]
+    overrides: tuple[tuple[str, float], ...] = ()
+
+
+class Region(NamedTuple):
+    """Part of an arena: one GPU buffer that holds a like piece of every run in a batch."""
+
+    arena: str
+    offset: int
+    size: int
+
+
+class Dispatch(NamedTuple):
+    pipeline: Pipeline
+    regions: tuple[Region, ...]  # one for each of the pipeline's bindings
+    workgroups: tuple[int, ...]
+
+
+class Batch(NamedTuple):
+    """One submission. It is answered with the arenas that a dispatch could write."""
+
+    arenas: dict[str, bytearray]
+    dispatches: list[Dispatch]
