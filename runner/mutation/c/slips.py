@@ -141,7 +141,10 @@ def _wide_tag(names: Names, accumulator: Node) -> str:
     source, declaration = names.source, variable.declaration
     declared = names.resolved(source.field(declaration, "type")) + source.mask[slice(*declaration.byte_range)]
     tag = re.search(r"\b(?:accum|zeros|mul)\s*<\s*(\w+)", declared)
-    return f"<{tag[1]}>" if tag and tag[1] not in ("acc32", "accfloat") else ""
+    if tag:
+        return "" if tag[1] in ("acc32", "accfloat") else f"<{tag[1]}>"
+    is_plain_variable = accumulator.type == "identifier" and "&" not in source.of(variable.declarator)
+    return f"<typename decltype({source.of(accumulator)})::value_type>" if is_plain_variable else ""
 
 
 def half(names: Names, node: Node) -> Iterator[Mutation]:
