@@ -29,6 +29,7 @@ def judge(call: Call, outputs: Sequence[Output], observation: Observation, detai
     """`outputs` has one item for each returned buffer. Without `detailed`, only the faults are wanted."""
     verdict = Verdict(list(observation.faults), printed=observation.printed)
     if not observation.outputs:
+        verdict.no_output = True
         return verdict
     start = 0
     for output, buffer in zip(outputs, (b for b in call.buffers if b.returned), strict=True):

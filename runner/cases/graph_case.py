@@ -55,6 +55,7 @@ class GraphCase:
                     vector.graph, vector.steps, vector.certificate, driver, kernel, self.bits
                 )
         except _CallEnded:
+            verdict.no_output = True
             return verdict
         if kernel.broken:  # A driver cannot catch its way to a pass.
             raise kernel.broken

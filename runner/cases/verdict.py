@@ -13,6 +13,7 @@ class Verdict:
     unjudged: str | None = None  # why it cannot be said whether the kernel is right
     skipped: str | None = None  # why it was not run, as the plan allows
     wrong_case: str | None = None  # what is wrong with the case itself, whatever the kernel does
+    no_output: bool = False  # a call died, or the device refused it
     printed: str = ""
     picture: Picture | None = None
     max_ulp: int | None = None

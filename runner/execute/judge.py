@@ -62,6 +62,9 @@ def case_result(
     elif verdict.unjudged:
         result.outcome, result.ok = "error", False
         result.message = "\n".join([verdict.unjudged, *map(str, faults)])
+    elif verdict.no_output and not faults:
+        result.outcome, result.ok = "error", False
+        result.message = "\n".join(["the call left no output to compare", *map(str, verdict.faults)])
     elif faults:
         result.outcome, result.picture = "failed", verdict.picture
         result.ok = expectation.inexact and all(fault.code in _INEXACT for fault in faults)
