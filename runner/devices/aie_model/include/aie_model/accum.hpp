@@ -40,7 +40,7 @@ class accum {
 
   AIEM_INLINE accum() { __builtin_memset(lanes_, runner_poison(), sizeof lanes_); }
   AIEM_INLINE explicit accum(model::unset) {}
-  AIEM_INLINE accum(const storage_t &raw) { __builtin_memcpy(lanes_, &raw, sizeof lanes_); }
+  AIEM_INLINE accum(const storage_t &raw) { __builtin_memcpy(lanes_, raw.accessed(0), sizeof lanes_); }
   template <class Other>
     requires std::is_same_v<model::native_tag_t<Other>, native_tag>
   AIEM_INLINE accum(const accum<Other, Elems> &other) {
@@ -50,7 +50,7 @@ class accum {
   AIEM_INLINE explicit accum(const vector<T, Elems> &v, int shift = 0)
       : accum(model::upshift_lanes<Tag>(v, shift)) {}
 
-  AIEM_INLINE storage_t to_native() const { return __builtin_bit_cast(storage_t, *this); }
+  AIEM_INLINE storage_t to_native() const { return storage_t(*this); }
   AIEM_INLINE operator storage_t() const { return to_native(); }
 
   template <class To>

@@ -2,6 +2,8 @@
 // Every source gets this file, so it has no one-letter names, which plans define as macros.
 #pragma once
 
+#include <initializer_list>
+
 #include "scalars.hpp"
 
 namespace aie::model {
@@ -31,17 +33,54 @@ template <class Element> inline constexpr unsigned bits_of = layout<Element>::bi
 }  // namespace aie::model
 
 // Kernels cast buffer pointers to these, so they have the chip's size and need no alignment.
+// A copy from or to a buffer is therefore a vector load or store, and is checked as one.
 template <class Element, unsigned Count>
 struct aie_raw {
+  using element = Element;
   unsigned char bytes_[Count * aie::model::bits_of<Element> / 8];
 
   aie_raw() = default;
+  // The checked copies are templates, so that GCC still allows bit casts.
+  aie_raw(aie_raw &&) = default;
+  aie_raw(const volatile aie_raw &) = delete;
+  aie_raw &operator=(const volatile aie_raw &) = delete;
+  template <class = void>
+  AIEM_INLINE aie_raw(const aie_raw &other) {
+    __builtin_memcpy(bytes_, other.accessed(0), sizeof bytes_);
+  }
+  template <class = void>
+  AIEM_INLINE aie_raw &operator=(const aie_raw &other) {
+    __builtin_memmove(accessed(1), other.accessed(0), sizeof bytes_);
+    return *this;
+  }
 
-  // A cast between raw types of one size keeps the bits.
+  // Lanes past the last value are zero.
+  AIEM_INLINE constexpr aie_raw(std::initializer_list<aie::model::lane_t<Element>> values)
+    requires(aie::model::bits_of<Element> > 4)
+      : bytes_{} {
+    struct { aie::model::lane_t<Element> lanes[Count]; } all{};
+    for (unsigned i = 0; i < values.size() && i < Count; i++) all.lanes[i] = values.begin()[i];
+    struct cells { unsigned char bytes[sizeof all]; };
+    cells copy = __builtin_bit_cast(cells, all);
+    for (unsigned i = 0; i < sizeof all; i++) bytes_[i] = copy.bytes[i];
+  }
+
+  // A cast between raw types of one size keeps the bits. So does one from a vector or an accumulator.
   template <class Other, unsigned OtherCount>
     requires(OtherCount * aie::model::bits_of<Other> == Count * aie::model::bits_of<Element>)
   AIEM_INLINE explicit aie_raw(const aie_raw<Other, OtherCount> &other) {
-    __builtin_memcpy(bytes_, other.bytes_, sizeof bytes_);
+    __builtin_memcpy(bytes_, other.accessed(0), sizeof bytes_);
+  }
+  template <class Lanes>
+    requires(sizeof(typename Lanes::storage_t) == sizeof bytes_)
+  AIEM_INLINE explicit aie_raw(const Lanes &other) {
+    __builtin_memcpy(bytes_, other.lanes_, sizeof bytes_);
+  }
+
+  // Only a buffer's address is known to the core's last bit.
+  AIEM_INLINE void *accessed(int write) const {
+    if (runner_core_address(this) == (unsigned long)this) return (void *)this;
+    return runner_access(this, sizeof bytes_, chess_alignof(aie_raw), write);
   }
 
   AIEM_INLINE auto &operator[](unsigned i)

@@ -37,7 +37,7 @@ class vector {
 
   AIEM_INLINE vector() { __builtin_memset((void *)lanes_, runner_poison(), sizeof lanes_); }
   AIEM_INLINE explicit vector(model::unset) {}
-  AIEM_INLINE vector(const native_type &raw) { __builtin_memcpy((void *)lanes_, &raw, sizeof lanes_); }
+  AIEM_INLINE vector(const native_type &raw) { __builtin_memcpy((void *)lanes_, raw.accessed(0), sizeof lanes_); }
 
   // Lanes past the last value are undefined.
   template <class... Values>
@@ -49,7 +49,7 @@ class vector {
     (model::set_lane(*this, ++index, T(rest)), ...);
   }
 
-  AIEM_INLINE native_type to_native() const { return __builtin_bit_cast(native_type, *this); }
+  AIEM_INLINE native_type to_native() const { return native_type(*this); }
   AIEM_INLINE operator native_type() const { return to_native(); }
 
   template <class To>
