@@ -133,6 +133,7 @@ class Report:
     message: str = ""  # why the run as a whole could not be judged
     seconds: float = 0.0
     shard: Shard | None = None
+    narrowed_by: list[str] = field(default_factory=list)  # the options that left part of the plans out
     plans: list[PlanInfo] = field(default_factory=list)
     devices: dict[str, dict[str, str]] = field(default_factory=dict)  # what each is, and its versions
     gates: list[Gate] = field(default_factory=list)

@@ -36,6 +36,7 @@ def run_plans(paths: Sequence[Path], options: Options, listener: Listener | None
 
 def _execute(prepared: Prepared, run: Run) -> None:
     options, report = run.options, run.report
+    report.narrowed_by = ["-k"] * bool(options.keywords) + ["--in-diff"] * bool(options.in_diff)
     if options.shard:
         # What a shard was asked, and not what its machine happens to have.
         asked = (
