@@ -11,6 +11,7 @@ _UNNOTICED = ("survived", "uncovered")
 
 def conclude(report: Report) -> None:
     """Completes a report whose results are all in. A shard leaves its gates to `merge`."""
+    report.gates.sort(key=lambda gate: gate.order)
     if not report.shard:
         report.results += judge_gates(report.gates, report.results)
     report.results.sort(key=lambda result: result.order)

@@ -29,6 +29,8 @@ def narrow(schedule: Schedule, plan: str, selection: Selection) -> None:
     if selection.keywords or selection.in_diff:
         schedule.scored = any(mutant.operator and mutant.expect == "killed" for mutant in schedule.mutants)
     if selection.shard:
+        # Another runner may generate other mutants, and a revision may mean another commit elsewhere.
+        schedule.fingerprint = digest(schedule.fingerprint, [mutant.name for mutant in schedule.mutants])
         wanted = _in_shard(wanted, plan, *selection.shard)
         schedule.mutants = [mutant for mutant in schedule.mutants if mutant.name in wanted]
 
