@@ -61,6 +61,11 @@ def required_by_environment() -> list[str]:
     return os.environ.get("RUNNER_REQUIRE", "").replace(",", " ").split()
 
 
+def check_device_names(place: str, names: Sequence[str]) -> None:
+    for name in set(names) - registry.MODULES.keys():
+        raise PlanError(place, f"{name!r} is not a device", suggest(name, registry.MODULES))
+
+
 def load_plans(paths: Sequence[Path]) -> list[LoadedPlan]:
     plans = [load_plan(path) for path in {path.resolve(): None for path in paths}]
     names: dict[str, LoadedPlan] = {}
@@ -74,13 +79,9 @@ def load_plans(paths: Sequence[Path]) -> list[LoadedPlan]:
 @contextmanager
 def prepare(paths: Sequence[Path], options: Options, builds: bool) -> Iterator[Prepared]:
     """Without `builds`, nothing is written anywhere."""
-    for place, names in (
-        ("--device", options.devices),
-        ("--require", options.require),
-        ("RUNNER_REQUIRE", required_by_environment()),
-    ):
-        for name in set(names) - registry.MODULES.keys():
-            raise PlanError(place, f"{name!r} is not a device", suggest(name, registry.MODULES))
+    check_device_names("--device", options.devices)
+    check_device_names("--require", options.require)
+    check_device_names("RUNNER_REQUIRE", required_by_environment())
     plans = load_plans(paths)
     with ExitStack() as stack:
         cache, scratch = Cache.default(), Path(os.devnull)
