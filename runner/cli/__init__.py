@@ -11,7 +11,16 @@ import click
 from runner.errors import CannotJudge, PlanError
 
 # Command name to module; each defines `command`.
-_COMMANDS = {"run": "run", "check": "check", "devices": "devices", "strengthen": "strengthen"}
+_COMMANDS = {
+    "run": "run",
+    "check": "check",
+    "devices": "devices",
+    "init": "init",
+    "schema": "schema",
+    "matrix": "matrix",
+    "merge": "merge",
+    "strengthen": "strengthen",
+}
 
 
 class _Commands(click.Group):
@@ -59,7 +68,9 @@ def main() -> NoReturn:
         error.show()
         code = 2
     except (PlanError, CannotJudge) as error:
-        click.echo(f"error: {error}", err=True)
+        from runner.report.text import inert
+
+        click.echo(inert(f"error: {error}"), err=True)
         code = 2 if isinstance(error, PlanError) else 3
     except (click.Abort, KeyboardInterrupt):
         code = 130

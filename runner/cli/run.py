@@ -1,10 +1,17 @@
 """`runner PLAN...`"""
 
 import re
+from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+from runner.cli.reporting import OUT, SUMMARY_FILE, ReportingCommand
+
+if TYPE_CHECKING:
+    from runner.execute.options import Options
+    from runner.results import Report
 
 PLANS = click.argument("plans", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="PLAN...")
 
@@ -18,7 +25,7 @@ def _shard(ctx: click.Context, param: click.Parameter, text: str | None) -> tupl
     return int(found[1]), int(found[2])
 
 
-@click.command("run")
+@click.command("run", cls=ReportingCommand)
 @PLANS
 @click.option(
     "--device", "devices", multiple=True, metavar="NAME", help="Run here, in place of the plan's list."
@@ -34,7 +41,8 @@ def _shard(ctx: click.Context, param: click.Parameter, text: str | None) -> tupl
     "--jobs", "-j", type=click.IntRange(1, 1024), metavar="N", help="Workers; by default one a core."
 )
 @click.option("--shard", callback=_shard, metavar="I/N", help="Run one part of N, for `runner merge`.")
-@click.option("--out", type=click.Path(path_type=Path), metavar="DIR", help="Write the reports here.")
+@OUT
+@SUMMARY_FILE
 @click.option("--in-diff", metavar="REF", help="Keep the mutants on lines changed since a git revision.")
 @click.option(
     "--every-case", is_flag=True, help="Go on past a kill, to list every case that kills each mutant."
@@ -43,7 +51,14 @@ def _shard(ctx: click.Context, param: click.Parameter, text: str | None) -> tupl
 @click.option("--no-cache", is_flag=True, help="Neither read nor write the cache.")
 @click.option("--build-only", is_flag=True, help="Compile for each device, and run nothing.")
 @click.option("--dry-run", is_flag=True, help="Print the steps, and do none of them.")
-def command(plans: tuple[Path, ...], out: Path | None, dry_run: bool, no_cache: bool, **stated: Any) -> int:
+def command(
+    plans: tuple[Path, ...],
+    out: Path | None,
+    summary_file: Path | None,
+    dry_run: bool,
+    no_cache: bool,
+    **stated: Any,
+) -> int:
     """Run plans, and check every expectation that they declare."""
     from runner.execute.options import Options
 
@@ -56,19 +71,14 @@ def command(plans: tuple[Path, ...], out: Path | None, dry_run: bool, no_cache: 
             click.echo("\n".join(describe(prepared)))
         return 0
 
-    from runner.report import folder, terminal
+    from runner.report.publish import publish
+
+    return publish(lambda: _run(plans, options), out, summary_file)
+
+
+def _run(plans: tuple[Path, ...], options: "Options") -> "Report":
+    from runner.execute.run import run_plans
     from runner.report.progress import Progress
 
-    if out:
-        folder.begin(out)
-    from runner.execute.run import run_plans
-
-    progress = Progress()
-    try:
-        report = run_plans(plans, options, progress)
-    finally:
-        progress.close()
-    terminal.summarise(report)
-    if out:
-        folder.write(out, report)
-    return report.exit_code
+    with closing(Progress()) as progress:
+        return run_plans(plans, options, progress)

@@ -126,10 +126,12 @@ def verdict_of(report: Report, cells: list[Cell]) -> Verdict:
     where = [device for device in ran if device not in models]
     if models:
         where.append(f"{', '.join(models)} ({'models' if models[1:] else 'a model'}, not the NPU)")
-    skipped = _devices(cells, "skipped")
-    return Verdict(
-        "PASSED", "good", f"on {', '.join(where)}" + f"; skipped {', '.join(skipped)}" * bool(skipped)
-    )
+    parts = [f"on {', '.join(where)}"]
+    if skipped := _devices(cells, "skipped"):
+        parts.append(f"skipped {', '.join(skipped)}")
+    if report.narrowed_by:
+        parts.append(f"only the part selected by {' and '.join(report.narrowed_by)}")
+    return Verdict("PASSED", "good", "; ".join(parts))
 
 
 def _devices(cells: list[Cell], word: str) -> list[str]:

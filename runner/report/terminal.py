@@ -9,7 +9,7 @@ from tabulate import tabulate
 from runner.report.attention import items_of
 from runner.report.notes import notes_of
 from runner.report.overview import Cell, Tone, cells_of, filled_columns, verdict_of
-from runner.report.text import harmless, one_line
+from runner.report.text import inert, one_line
 from runner.results import Report
 
 _COLOURS: dict[Tone, str] = {"good": "green", "bad": "red", "neutral": "yellow"}
@@ -54,6 +54,6 @@ def _painted(word: str, tone: Tone) -> str:
 
 
 def _indented(text: str) -> Iterator[str]:
-    for line in harmless(text).splitlines():
+    for line in inert(text).splitlines():
         colour = {"- ": "red", "+ ": "green"}.get(line[:2])
         yield "  " + (click.style(line, fg=colour) if colour else line)

@@ -16,8 +16,13 @@ def harmless(text: str) -> str:
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def inert(text: str) -> str:
+    """For a log, where CI systems obey a line that starts with `::` or holds `##[`."""
+    return re.sub(r"(?m)^[^\S\n]*:(?=:)|##(?=(vso)?\[)", r"\g<0> ", harmless(text))
+
+
 def one_line(text: str) -> str:
-    return harmless(" ".join(text.split()))
+    return inert(" ".join(text.split()))
 
 
 def count(number: int, noun: str) -> str:

@@ -1,0 +1,27 @@
+"""Collects plans on request. Every pytest run loads this file, so the rest waits until a plan is found."""
+
+from pathlib import Path
+
+import pytest
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("runner", "kernel test plans")
+    group.addoption(
+        "--runner-plans", action="append", default=[], metavar="GLOB", help="collect the plans that match"
+    )
+    group.addoption(
+        "--runner-device", action="append", default=[], metavar="NAME", help="in place of each plan's devices"
+    )
+    parser.addini("runner_plans", "globs of the plans to collect", type="args")
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if file_path.suffix != ".toml" or file_path.name == "pyproject.toml":
+        return None
+    globs = [*parent.config.getoption("runner_plans"), *parent.config.getini("runner_plans")]
+    if not parent.session.isinitpath(file_path) and not any(map(file_path.match, globs)):
+        return None
+    from runner.pytest_items import PlanFile
+
+    return PlanFile.from_parent(parent, path=file_path)
