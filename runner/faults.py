@@ -6,6 +6,7 @@ FaultCode = Literal[
     "mismatch",
     "unwritten",
     "disturbed",
+    "not-refused",
     "out-of-bounds",
     "input-modified",
     "crash",

@@ -10,6 +10,8 @@ Kind = Literal["case", "probe", "width", "mutant", "device"]
 Outcome = Literal[
     "passed", "failed", "error", "skipped", "killed", "survived", "uncovered", "equivalent", "unviable"
 ]
+# Where a case's expected values come from. `model` is the check of a reference against the captures.
+Basis = Literal["hardware-capture", "software-capture", "model", "derived"]
 
 
 class ExitCode(IntEnum):
@@ -72,7 +74,10 @@ class Result:
 
     # Cases, probes and widths
     compared: int | None = None  # elements
+    basis: Basis | None = None
     picture: Picture | None = None
+    wrong_bytes: int | None = None  # of those that the call must write
+    disturbed_bytes: int | None = None  # of those that it must leave alone
     max_ulp: int | None = None
     nan_matches: int | None = None
     calls: dict[str, int] | None = None  # a graph's device calls, by operator
@@ -108,6 +113,17 @@ class Gate:
     message: str = ""
 
 
+@dataclass(frozen=True, slots=True)
+class CaptureInfo:
+    """Where the expected values of one vector file were recorded."""
+
+    file: str
+    device: str
+    hardware: str | None  # None for a model or a software adapter
+    software: dict[str, str]
+    note: str
+
+
 @dataclass(slots=True)
 class PlanInfo:
     name: str
@@ -115,6 +131,7 @@ class PlanInfo:
     unproven: list[str] = field(default_factory=list)  # what the plan says that it cannot prove
     unparsed: list[Location] = field(default_factory=list)  # source that got no mutants or woven checks
     sources: dict[str, str] = field(default_factory=dict)  # the text of each file that has a mutant
+    captures: list[CaptureInfo] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)

@@ -38,7 +38,7 @@ def judge(call: Call, outputs: Sequence[Output], observation: Observation, detai
         if output.comparison and output.comparison.ignore:
             continue
         first, second = observation.outputs[0][span], observation.outputs[1][span]
-        plain = not (slot.valid or slot.blocks or slot.order or observation.what_ifs)
+        plain = not (slot.valid or slot.blocks or slot.order or observation.what_ifs) and slot.lanes is None
         right = plain and first == second and (output.expected is None or first == output.expected)
         if right and not (detailed and is_float(slot.dtype)):
             verdict.compared += len(first) // numpy_dtype(slot.dtype).itemsize
@@ -61,8 +61,7 @@ class _Comparer:
         self.kept = np.logical_and(
             *(bits_of(a) == bits_of(b) for a, b in zip(self.runs, self.before, strict=True))
         )
-        self.inside = np.zeros(slot.shape, bool)
-        self.inside[region] = True
+        self.inside = slot.to_write()
         self.expected = self.runs[0].copy()
         self.stated = output.expected is not None
         if output.expected is not None:
@@ -71,7 +70,12 @@ class _Comparer:
         self.right = [agree(run, self.expected, slot.dtype, self.comparison) for run in self.runs]
         self.unwritten = self.inside & self.kept & (slot.role == "out")
         self.wrong = self.inside & ~self.unwritten & ~(self.right[0] & self.right[1])
-        self.disturbed = ~self.inside & ~self.kept & slot.keeps_outside
+        guarded = np.full(slot.shape, slot.keeps_outside)
+        guarded[region] = True  # A lane that is switched off is always kept.
+        self.disturbed = ~self.inside & ~self.kept & guarded
+        if self.stated and initial and self.comparison and self.comparison.bytewise:
+            left_alone = self.wrong & (bits_of(self.expected) == bits_of(self.before[0]))
+            self.wrong, self.disturbed = self.wrong & ~left_alone, self.disturbed | left_alone
 
     def _first(self, mask: Array) -> tuple[tuple[int, ...], str, str]:
         """The first marked index, its name, and how many are marked."""
@@ -97,8 +101,17 @@ class _Comparer:
             _, name, count = self._first(self.unwritten)
             verdict.faults.append(Fault("unwritten", f"{name} was never written ({count} were not)"))
         if self.disturbed.any():
-            _, name, count = self._first(self.disturbed)
-            verdict.faults.append(Fault("disturbed", f"{name} is outside `valid` and changed ({count} did)"))
+            index, name, count = self._first(self.disturbed)
+            by_valid = self.slot.valid and self.slot.lanes is None and not self.inside[index]
+            why = "is outside `valid`" if by_valid else "must be left as it was"
+            verdict.faults.append(Fault("disturbed", f"{name} {why} and changed ({count} did)"))
+
+    def _bytes_that_differ(self, marks: Array, wanted: Sequence[Array]) -> int:
+        """Of the marked elements, under either fill."""
+        first, second = (
+            bits_of(a)[marks] ^ bits_of(b)[marks] for a, b in zip(self.runs, wanted, strict=True)
+        )
+        return int(np.count_nonzero((first | second).view(np.uint8)))
 
     def add_what_if(self, verdict: Verdict, cause: Fault, data: bytes) -> None:
         other = self.slot.from_bytes(data)
@@ -133,6 +146,12 @@ class _Comparer:
             distance = ulp_distance(actual[finite], self.expected[finite], self.slot.dtype)
             verdict.max_ulp = max(verdict.max_ulp or 0, int(distance.max(initial=0)))
             verdict.nan_matches = (verdict.nan_matches or 0) + int(nans)
+        if verdict.faults:
+            wrong = self._bytes_that_differ(self.wrong | self.unwritten, [self.expected] * 2)
+            disturbed = self._bytes_that_differ(self.disturbed, self.before)
+            if wrong or disturbed:
+                verdict.wrong_bytes = (verdict.wrong_bytes or 0) + wrong
+                verdict.disturbed_bytes = (verdict.disturbed_bytes or 0) + disturbed
         if verdict.faults and not verdict.picture:
             marks = np.select([self.wrong, self.unwritten, self.disturbed, self.inside], [4, 3, 2, 1], 0)
             if marks.size and marks.max() > 1:

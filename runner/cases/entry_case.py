@@ -15,6 +15,7 @@ from runner.cases.tolerance import spread_of
 from runner.cases.usercode import Function
 from runner.cases.verdict import Verdict
 from runner.errors import CannotJudge
+from runner.plan.fields import PythonName
 from runner.plan.models import Plan
 from runner.plan.sets import CaseSet, Step
 
@@ -77,9 +78,8 @@ class SweptSet:
         self._plan, self.row, self._steps = plan, row, row.steps
         python_path = plan.kernel.python_path
         self.inputs = InputMaker(row, plan.seed, python_path)
-        assert row.reference
         self.reference = (
-            row.reference if isinstance(row.reference, str) else Function(row.reference, python_path)
+            Function(row.reference, python_path) if isinstance(row.reference, PythonName) else row.reference
         )
 
     def frame(self, parameters: Parameters) -> Frame:
@@ -94,6 +94,7 @@ class SweptSet:
         """`run` reaches the unmutated kernel, for a reference that is a sibling entry."""
         # The call takes its own copy of the inputs first, since a reference may change them.
         call = frame.call(inputs, self.row.timeout)
+        assert self.reference
         if isinstance(self.reference, str):
             label, expected = self.reference, self._from_sibling(inputs, parameters, run)
         else:

@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field, ValidationError
 from runner.cases.arrays import Array, Misfit, bits_of, fit, is_float, numpy_dtype, shaped
 from runner.cases.entry_case import EntryCase, entry_case
 from runner.cases.frames import BindError, Parameters, bind
+from runner.cases.provenance import Provenance, contradictions
 from runner.errors import PlanError, suggest
 from runner.graph.model import first_problem
 from runner.graph.vector import read_json
@@ -34,6 +35,7 @@ class EntryVectors(Table):
     format: Literal[1]
     kind: Literal["entry"]
     note: str = ""
+    capture: Provenance | None = None
     cases: Annotated[list[VectorCase], Field(min_length=1)]
 
 
@@ -44,9 +46,13 @@ def load_entry_vectors(path: Path) -> EntryVectors | None:
     if not isinstance(data, dict) or data.get("kind") != "entry":
         return None
     try:
-        return EntryVectors.model_validate(data)
+        vectors = EntryVectors.model_validate(data)
     except ValidationError as error:
         raise first_problem(error, shown(path)) from None
+    if vectors.capture and (problem := next(contradictions(data), None)):
+        found = f"the file contradicts itself: {problem}"
+        raise PlanError(shown(path), found, "Restore it, or run `runner capture` again.")
+    return vectors
 
 
 def vector_case(path: Path, stated: VectorCase, plan: Plan, row: CaseSet, defines: Parameters) -> EntryCase:

@@ -46,6 +46,7 @@ class Slot:
     valid: tuple[tuple[int, int], ...] | None = None
     keeps_outside: bool = True
     overread: int = 0  # bytes
+    lanes: int | None = None  # a bit for each index of the first axis that is switched on
 
     @property
     def is_input(self) -> bool:
@@ -58,6 +59,14 @@ class Slot:
     @property
     def region(self) -> tuple[slice, ...]:
         return tuple(slice(*extent) for extent in self.valid or ())
+
+    def to_write(self) -> Array:
+        """Marks the elements that the call must write: those of the valid region whose lane is on."""
+        marks = np.zeros(self.shape, bool)
+        marks[self.region] = True
+        if self.lanes is not None:
+            marks[[lane for lane in range(self.shape[0]) if not self.lanes >> lane & 1]] = False
+        return marks
 
     def to_bytes(self, array: Array) -> bytes:
         if self.blocks or self.order:
@@ -110,7 +119,14 @@ def resolve_dtype(dtype: str, parameters: Parameters) -> str:
     return dtype
 
 
-def bind(entries: Mapping[str, Entry], steps: Sequence[Step], parameters: Parameters) -> Frame:
+def bind(
+    entries: Mapping[str, Entry],
+    steps: Sequence[Step],
+    parameters: Parameters,
+    buffers: Sequence[Slot] | None = None,
+) -> Frame:
+    """With `buffers`, the parameters decide the scalars alone."""
+    given = {slot.name: slot for slot in buffers or ()}
     slots: dict[str, Slot] = {}
     invocations: list[Invocation] = []
     scalars: dict[str, Any] = {}
@@ -138,7 +154,8 @@ def bind(entries: Mapping[str, Entry], steps: Sequence[Step], parameters: Parame
             for arg in entry.args:
                 part = ("args", arg.name)
                 if arg.role:
-                    args.append(place(_slot(arg, str(step.args.get(arg.name, arg.name)), local)))
+                    named = str(step.args.get(arg.name, arg.name))
+                    args.append(place(given.get(named) or _slot(arg, named, local)))
                     continue
                 if arg.name not in local:
                     raise ExpressionError(
@@ -218,7 +235,11 @@ def _slot(arg: Arg, name: str, parameters: Parameters) -> Slot:
             found = f"the valid region {[list(extent) for extent in valid]} leaves the shape {list(shape)}"
             raise ExpressionError(found, "Keep 0 <= start <= stop <= length on every axis.")
     order = tuple(arg.order) if arg.order else None
-    return Slot(name, arg.role, dtype, shape, size, blocks, order, valid, arg.outside == "kept", overread)
+    lanes = None if arg.mask is None else evaluate(arg.mask, parameters)
+    if not isinstance(lanes, int | None):
+        raise ExpressionError(f"the mask is {lanes!r}", "Give a whole number, with a bit for each lane.")
+    kept = arg.outside == "kept"
+    return Slot(name, arg.role, dtype, shape, size, blocks, order, valid, kept, overread, lanes)
 
 
 def _share(earlier: Slot, later: Slot) -> Slot:
@@ -232,4 +253,6 @@ def _share(earlier: Slot, later: Slot) -> Slot:
     elif later.is_output:
         role = "out"
     kept = later if later.is_output else earlier
+    if earlier.is_output and later.is_output and later.lanes is not None:
+        kept = replace(kept, lanes=None if earlier.lanes is None else earlier.lanes | later.lanes)
     return replace(kept, role=role, overread=max(earlier.overread, later.overread))

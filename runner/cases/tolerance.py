@@ -10,7 +10,7 @@ from runner.results import Spread
 def agree(actual: Array, expected: Array, dtype: str, comparison: Comparison | None) -> Array:
     same: Array = bits_of(actual) == bits_of(expected)
     with np.errstate(all="ignore"):
-        if is_float(dtype):
+        if is_float(dtype) and not (comparison and comparison.bytewise):
             same |= np.isnan(actual) & np.isnan(expected)
         if not comparison or not comparison.tolerant:
             return same

@@ -23,6 +23,7 @@ LEAST_SECONDS = 5
 SearchPath = tuple[Path, ...]
 
 _OURS = Path(__file__).parents[1]
+_STANDARD = str(Path(inspect.__file__).parent)
 
 
 class _TooSlow(BaseException):
@@ -47,8 +48,9 @@ class _Imports:
         self.shelved[self.active] = {name: sys.modules.pop(name) for name in names}
         sys.modules.update(self.shelved.pop(folders, {}))
         # After the standard library, which a user's `select.py` must not hide from us.
-        at = next((i for i, entry in enumerate(self.original) if entry.endswith("-packages")), len(sys.path))
-        sys.path[:] = [*self.original[:at], *map(str, folders), *self.original[at:]]
+        # Before all else, since the working directory or PYTHONPATH may hold the originals of a copy.
+        standard = [e for e in self.original if e.startswith(_STANDARD) and "-packages" not in e]
+        sys.path[:] = [*standard, *map(str, folders), *(e for e in self.original if e not in standard)]
         self.active = folders
 
 

@@ -19,6 +19,7 @@ _COMMANDS = {
     "schema": "schema",
     "matrix": "matrix",
     "merge": "merge",
+    "capture": "capture",
     "strengthen": "strengthen",
 }
 

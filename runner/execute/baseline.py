@@ -14,6 +14,7 @@ from runner.execute.judge import Expectation, case_result, expectation_of
 from runner.execute.worker import Stashed, Worker
 from runner.plan.fields import Value
 from runner.plan.models import Plan
+from runner.plan.sets import CaseSet
 from runner.results import Result
 from runner.steps.schedule import CaseStep, RunStep
 
@@ -111,15 +112,27 @@ def _make_cases(
     row = expectation.source
     swept = None if row.files else SweptSet(plan, row)
     frames = {}
+    agreement = _agreement(plan, run, swept, run_calls) if swept and run.captured else None
 
     def make(step: CaseStep) -> "EntryCase | GraphCase | Verdict":
         parameters = step.parameters or {}
+        if agreement and step.basis == "model":
+            return agreement
+        if agreement and (agreement.wrong_case or agreement.unjudged):
+            return Verdict(blocked=f"not run: {agreement.wrong_case or agreement.unjudged}")
         if swept:
             if id(parameters) not in frames:  # The patterns at one point share their parameters.
                 frames[id(parameters)] = swept.frame(parameters)
             frame = frames[id(parameters)]
             inputs = swept.inputs.make(step.data_name, step.pattern, frame.slots, parameters)
-            return swept.case(frame, inputs, parameters, run_calls)
+            if step.refusal is None:
+                return swept.case(frame, inputs, parameters, run_calls)
+            from runner.cases.refusals import changed_request, refusal_case
+
+            refusal, copies = row.refusal[step.refusal], {name: data.copy() for name, data in inputs.items()}
+            accepted = swept.case(frame, copies, parameters, run_calls)
+            request = changed_request(plan, row, refusal, frame, parameters)
+            return refusal_case(row, refusal, accepted, request, inputs, run_calls)
         from runner.cases.entry_vectors import load_entry_vectors, vector_case
         from runner.cases.graph_case import graph_case
 
@@ -135,6 +148,26 @@ def _make_cases(
         except CannotJudge as error:
             cases.append(Verdict(unjudged=str(error)))
     return cases
+
+
+_agreements: dict[object, Verdict] = {}
+
+
+def _agreement(plan: Plan, run: RunStep, model: SweptSet, run_calls: RunCalls) -> Verdict:
+    """Every chunk asks, since `-k` or a shard may leave it the derived cases alone."""
+    from runner.cases.agreement import Captured, agreement
+
+    key = (id(plan), run.row, run.source, run.variant)
+    # A reference that is an entry may differ from device to device.
+    if key not in _agreements or isinstance(model.reference, str):
+        sets = {row.name: row for _, row in plan.rows if isinstance(row, CaseSet)}
+        captured = [
+            Captured(step.name, sets[name], step.file, step.position, step.parameters or {})
+            for name, step in run.captured
+            if step.file and step.position is not None
+        ]
+        _agreements[key] = agreement(plan, model, captured, run_calls)
+    return _agreements[key]
 
 
 def chunks_of(run: RunStep, target_size: int) -> list[RunStep]:

@@ -29,7 +29,11 @@ def build_of(plan: Plan, schedule: Schedule, variant: int, device: Device) -> Bu
     called = {entry for run in runs for entry in run.entries}
     defines = schedule.variants[variant].defines
     return Build(
-        sources={path: text for path, text in schedule.sources.items() if device.reads(path)},
+        sources={
+            path: text
+            for path, text in schedule.sources.items()
+            if device.reads(path) and path not in schedule.generator_files
+        },
         units=units,
         include=tuple(plan.kernel.include),
         defines={

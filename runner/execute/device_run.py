@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from runner.devices.base import Artifact, Build, Device
 from runner.errors import CannotJudge
@@ -17,10 +17,14 @@ from runner.execute.options import Listener, Options
 from runner.execute.pool import Flow, Pool, Task, WorkerLost
 from runner.execute.reach import Reach, record_reach
 from runner.execute.worker import Worker
+from runner.mutation.languages import Placement
 from runner.plan.layers import shown
 from runner.plan.sets import CaseSet, Width
 from runner.results import Gate, Outcome, Report, Result
 from runner.steps.schedule import MutantStep, RunStep, Schedule
+
+if TYPE_CHECKING:
+    from runner.execute.source_probes import Texts
 
 Value = TypeVar("Value")
 
@@ -54,6 +58,7 @@ class DeviceRun:
         }
         self._mutants = [mutant for mutant in schedule.mutants if mutant.is_for(device)]
         self._findings: dict[int, list[Finding]] = {mutant.index: [] for mutant in self._mutants}
+        self._passed: set[str] = set()
 
     def flow(self) -> Flow[None]:
         options, pool = self._run.options, self._run.pool
@@ -62,10 +67,10 @@ class DeviceRun:
             return
         self._run.listener.expect(sum(len(step.cases) for step in self._runs) + len(self._mutants))
         # The slowest build goes first, though it is needed last.
-        edits = {mutant.index: mutant.edit for mutant in self._mutants}
+        edits = {mutant.index: mutant.edit for mutant in self._mutants if self._is_compiled(mutant)}
         woven = {
             variant: pool.submit(builds.build_woven, self._device, build, edits, not options.isolate)
-            for variant, build in (self._builds.items() if edits else ())
+            for variant, build in (self._builds.items() if self._mutants else ())
         }
         prepared = pool.submit(builds.prepare, self._device)
         built = {
@@ -86,9 +91,19 @@ class DeviceRun:
                 self._mutants, Finding("skipped", "the kernel must pass before its mutants are judged")
             )
             return
+        self._passed = {result.name for result in results if result.outcome == "passed"}
         for variant, task in woven.items():
             yield from self._try_mutants(variant, task, baselines[variant], records.get(variant, []))
         self._settle(self._mutants, Finding("uncovered", "no case runs on this device"))
+
+    def _is_compiled(self, mutant: MutantStep) -> bool:
+        return self._device.reads(mutant.edit.path) and mutant.edit.path not in self._schedule.generator_files
+
+    def _texts(self, variant: int, runs: list[RunStep]) -> "Texts":
+        from runner.execute.source_probes import Texts
+
+        sources, generator_files = self._schedule.sources, self._schedule.generator_files
+        return Texts(self._plan, self._device, self._builds[variant], sources, generator_files, tuple(runs))
 
     def _on_device(self, function: Callable[..., Value], *args: Any) -> Task[Value]:
         pool = self._run.pool
@@ -140,7 +155,9 @@ class DeviceRun:
         for index, (_, row) in enumerate(plan.rows):
             if row.name not in kinds or row.name not in self._schedule.whole_rows:
                 continue
-            theirs = [sources[step.source] for step in self._runs if step.row == row.name]
+            theirs = [
+                sources[step.source] for step in self._runs if step.row == row.name and not step.reads_source
+            ]
             rules = ["min_cases", *(["spread"] if isinstance(row, CaseSet) or len(theirs) == 1 else [])]
             rules += ["inexact"] if isinstance(row, Width) and row.expect == "inexact" else []
             rules += ["expected_failure"] if row.expected_failure else []
@@ -159,6 +176,10 @@ class DeviceRun:
             yield Gate("min_score", *where, "mutant", "", (*self._order, _SCORE), plan.mutation.min_score)
 
     def _submit_chunk(self, chunk: RunStep, artifact: Artifact) -> Task[tuple[list[Result], Records | None]]:
+        if chunk.reads_source:
+            from runner.execute.source_probes import run_source_chunk
+
+            return self._on_device(run_source_chunk, self._texts(chunk.variant, [chunk]))
         target, defines = (
             Target(self._plan, self._device, artifact),
             self._schedule.variants[chunk.variant].defines,
@@ -221,12 +242,16 @@ class DeviceRun:
             return
         for part in parts:
             mutants = [mutant for mutant in open_mutants if mutant.index in part.placements]
+            if part is parts[0]:
+                mutants += [mutant for mutant in open_mutants if not self._is_compiled(mutant)]
             try:
                 bench = yield from self._bench(variant, part, baseline, records)
             except (CannotJudge, OSError) as error:
                 self._found(variant, mutants, [Finding("error", str(error))] * len(mutants))
                 continue
-            tryings = [Trying(m, part.placements[m.index], self._every_case(m)) for m in mutants]
+            tryings = [
+                Trying(m, part.placements.get(m.index, Placement()), self._every_case(m)) for m in mutants
+            ]
             # Those that need a build take longest, so they go first and singly.
             slow = [trying for trying in tryings if trying.every_case or not trying.placement.switches]
             quick = [trying for trying in tryings if not trying.every_case and trying.placement.switches]
@@ -246,7 +271,16 @@ class DeviceRun:
         reached = []
         for task in [self._on_device(record_reach, target, chunk) for chunk in records]:
             reached += yield from task.result()
-        return Bench(target, baseline, worker.stash(self._builds[variant]), worker.stash(Reach.of(reached)))
+        bench = Bench(target, baseline, worker.stash(self._builds[variant]), worker.stash(Reach.of(reached)))
+        probes = [
+            replace(step, cases=passed)
+            for step in self._runs
+            if step.reads_source and step.variant == variant
+            if (passed := [case for case in step.cases if case.name in self._passed])
+        ]
+        if probes or not all(map(self._is_compiled, self._mutants)):
+            return replace(bench, texts=worker.stash(self._texts(variant, probes)))
+        return bench
 
     def _found(self, variant: int, mutants: list[MutantStep], findings: list[Finding]) -> None:
         last = variant == list(self._builds)[-1]

@@ -16,6 +16,8 @@ def describe(prepared: Prepared) -> Iterator[str]:
             yield f"{loaded.name} ({shown(loaded.path)}) on {device.label}"
             if device.missing:
                 yield f"  would be skipped: {device.missing}"
+            for module in loaded.plan.kernel.generated.values():
+                yield f"  generate {shown(module.file)} by {module.generator or module.command}"
             runs = [run for run in schedule.runs if run.is_for(device.name) and run.cases]
             for variant in dict.fromkeys(run.variant for run in runs):
                 build = build_of(loaded.plan, schedule, variant, device)
@@ -28,6 +30,8 @@ def describe(prepared: Prepared) -> Iterator[str]:
                         source = f" on {run.source}" if run.source != run.row else ""
                         kind = "corpus" if run.kind == "case" else run.kind
                         yield f"  run {kind} {run.row}{source}: {len(run.cases)} cases"
+                        if run.captured:
+                            yield f"    once the reference agrees with {len(run.captured)} captured cases"
                         if prepared.options.keywords:
                             yield from (f"    {case.name}" for case in run.cases if case.selected)
             for mutant in schedule.mutants:

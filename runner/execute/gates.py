@@ -16,7 +16,7 @@ def conclude(report: Report) -> None:
         report.results += judge_gates(report.gates, report.results)
     report.results.sort(key=lambda result: result.order)
     failures = [result for result in report.results if not result.ok]
-    ran = any(result.outcome in _RAN for result in report.results)
+    ran = any(result.outcome in _RAN and result.basis != "model" for result in report.results)
     if not ran and not report.shard and not failures:
         report.message = report.message or "nothing ran, so nothing was proved"
     if report.message or any(result.outcome == "error" or result.kind == "device" for result in failures):
@@ -54,7 +54,7 @@ def judge_gates(gates: Sequence[Gate], results: Sequence[Result]) -> list[Result
 
 
 def _min_cases(gate: Gate, group: Sequence[Result]) -> str | None:
-    ran = [result for result in group if result.outcome in _RAN]
+    ran = [result for result in group if result.outcome in _RAN and result.basis != "model"]
     gate.value = len(ran)
     if not ran:
         return "no case ran, so it proves nothing"

@@ -7,7 +7,8 @@ from runner.cases.verdict import Verdict
 from runner.mutation.edits import diff
 from runner.plan.layers import shown
 from runner.plan.models import Plan
-from runner.plan.sets import CaseSet, Width
+from runner.plan.sets import CaseSet, Row, Width
+from runner.plan.source_probes import SourceProbe
 from runner.results import Location, Outcome, Result
 from runner.steps.schedule import CaseStep, MutantStep, RunStep
 
@@ -30,6 +31,8 @@ class Expectation:
 def expectation_of(plan: Plan, run: RunStep) -> Expectation:
     rows = {row.name: row for _, row in plan.rows}
     source, width = rows[run.source], rows[run.row]
+    if isinstance(source, SourceProbe):  # It has the keys that all rows have, and makes no call.
+        source = CaseSet.model_construct(**{key: getattr(source, key) for key in Row.model_fields})
     assert isinstance(source, CaseSet)
     if not isinstance(width, Width):
         return Expectation(source, frozenset(source.allow), source.expected_failure)
@@ -52,11 +55,14 @@ def case_result(
     result.faults = list(dict.fromkeys([fault.code for fault in verdict.faults]))
     result.compared, result.calls, result.spreads = verdict.compared, verdict.calls, verdict.spreads
     result.max_ulp, result.nan_matches = verdict.max_ulp, verdict.nan_matches
+    result.basis = step.basis
     if run.kind == "width":
         result.expect = "inexact" if expectation.inexact else "exact"
     faults = [fault for fault in verdict.faults if fault.code not in expectation.allow]
     if verdict.wrong_case:
         result.outcome, result.ok, result.message = "failed", False, verdict.wrong_case
+    elif verdict.blocked:
+        result.outcome, result.ok, result.message = "skipped", False, verdict.blocked
     elif verdict.skipped:
         result.outcome, result.message = "skipped", verdict.skipped
     elif verdict.unjudged:
@@ -69,6 +75,10 @@ def case_result(
         result.outcome, result.picture = "failed", verdict.picture
         result.ok = expectation.inexact and all(fault.code in _INEXACT for fault in faults)
         lines = [str(fault._replace(file=fault.file and shown(fault.file))) for fault in faults]
+        result.diff = verdict.diff
+        result.wrong_bytes, result.disturbed_bytes = verdict.wrong_bytes, verdict.disturbed_bytes
+        if verdict.disturbed_bytes:
+            lines.append(f"bytes: {verdict.wrong_bytes or 0} wrong, {verdict.disturbed_bytes or 0} disturbed")
         if expectation.expected_failure:
             result.ok = True
             lines.append(f"expected failure: {expectation.expected_failure}")

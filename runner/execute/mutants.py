@@ -1,9 +1,10 @@
 """Finds out what the cases make of each mutant, on one variant."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,8 +19,12 @@ from runner.execute.reach import Reach
 from runner.execute.replay import Replay
 from runner.execute.worker import Stashed, Worker
 from runner.faults import DIAGNOSTICS
+from runner.mutation.edits import Edit
 from runner.mutation.languages import Placement
 from runner.steps.schedule import MutantStep
+
+if TYPE_CHECKING:
+    from runner.execute.source_probes import Texts
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,7 @@ class Bench:
     baseline: Artifact
     build: Stashed[Build]
     reach: Stashed[Reach]
+    texts: "Stashed[Texts] | None" = None  # where generators or probes read the sources
 
 
 @dataclass(frozen=True)
@@ -37,10 +43,22 @@ class Trying:
     mutant: MutantStep
     placement: Placement
     every_case: bool
+    regenerated: tuple[tuple[Path, str], ...] = ()  # the modules that an edited generator emits anew
 
 
 def try_mutants(worker: Worker, bench: Bench, batch: Sequence[Trying]) -> list[Finding]:
-    return [_try(worker, bench, trying) for trying in batch]
+    return [_try_with_sources(worker, bench, trying) for trying in batch]
+
+
+def _try_with_sources(worker: Worker, bench: Bench, trying: Trying) -> Finding:
+    if not bench.texts:
+        return _try(worker, bench, trying)
+    from runner.execute.source_mutants import judge_with_sources
+
+    def by_cases(regenerated: Mapping[Path, str]) -> Finding:
+        return _try(worker, bench, replace(trying, regenerated=tuple(regenerated.items())))
+
+    return judge_with_sources(worker, worker.fetch(bench.texts), trying.mutant, trying.every_case, by_cases)
 
 
 def _try(worker: Worker, bench: Bench, trying: Trying) -> Finding:
@@ -54,6 +72,7 @@ def _try(worker: Worker, bench: Bench, trying: Trying) -> Finding:
     log = digest("verdicts", _our_code(), bench.baseline.key, bench.baseline.signatures)
     cases = reach.digests[np.unique(reach.case_of_call[reaching])].tobytes()
     key = digest(mutant.edit, sorted(mutant.by or ()), mutant.fault, trying.every_case, woven, cases)
+    key = digest(key, trying.regenerated) if trying.regenerated else key
     if known := _verdicts(worker.cache, log).get(key):
         return replace(Finding(**known), cached=True)
     finding = replace(_find(worker, bench, trying, reaching), woven=woven)
@@ -81,7 +100,11 @@ def _find(worker: Worker, bench: Bench, trying: Trying, reaching: Array) -> Find
     mutant, target = trying.mutant, bench.woven
     try:
         if not trying.placement.switches:
-            artifact = build_isolated(worker, target.device, worker.fetch(bench.build), mutant.edit)
+            build, edit = worker.fetch(bench.build), mutant.edit
+            if trying.regenerated:  # The edit has had its effect already.
+                build = replace(build, sources={**build.sources, **dict(trying.regenerated)})
+                edit = Edit(build.units[0], (), "")
+            artifact = build_isolated(worker, target.device, build, edit)
             target = replace(target, artifact=artifact)
             check_loads(worker, target.device, artifact)
     except BuildError as error:
@@ -91,10 +114,14 @@ def _find(worker: Worker, bench: Bench, trying: Trying, reaching: Array) -> Find
     try:
         replay = Replay(worker, target, trying.placement.switches, bench.woven, worker.fetch(bench.reach))
         finding = _hunt(replay, trying, reaching)
-        unknown_reach = finding.outcome == "survived" and not trying.placement.sites
+        unknown_reach = (
+            finding.outcome == "survived" and not trying.placement.sites and not trying.regenerated
+        )
         if unknown_reach and is_dead_text(worker, target.device, worker.fetch(bench.build), mutant.edit):
             return Finding("uncovered", "it lies in text that is never compiled")
         return finding
+    except BuildError as error:  # A shader's pipeline is compiled at its first call.
+        return Finding("error" if trying.placement.switches else "unviable", error.summary)
     except CannotJudge as error:
         return Finding("error", str(error))
     finally:

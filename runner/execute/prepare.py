@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -77,12 +77,17 @@ def load_plans(paths: Sequence[Path]) -> list[LoadedPlan]:
 
 
 @contextmanager
-def prepare(paths: Sequence[Path], options: Options, builds: bool) -> Iterator[Prepared]:
-    """Without `builds`, nothing is written anywhere."""
+def prepare(
+    paths: Sequence[Path],
+    options: Options,
+    builds: bool,
+    adapt: Callable[[LoadedPlan], LoadedPlan] = lambda loaded: loaded,
+) -> Iterator[Prepared]:
+    """Without `builds`, nothing is written anywhere. `adapt` gives what to run in each plan's place."""
     check_device_names("--device", options.devices)
     check_device_names("--require", options.require)
     check_device_names("RUNNER_REQUIRE", required_by_environment())
-    plans = load_plans(paths)
+    plans = list(map(adapt, load_plans(paths)))
     with ExitStack() as stack:
         cache, scratch = Cache.default(), Path(os.devnull)
         if builds:

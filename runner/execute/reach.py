@@ -42,7 +42,13 @@ def record_reach(worker: Worker, target: Target, records: Records) -> list[Reach
     calls = [
         call._replace(timeout=call.timeout * _WOVEN_SLOWDOWN) for record in listed for call in record.calls
     ]
-    observations = iter(session.run(calls, Trial(record=True, for_mutant=True)) if calls else ())
+    answered: list[Observation] = []
+    # A device may stop at a fatal fault, which is what a refusal by an error is expected to give.
+    while len(answered) < len(calls):
+        answered += (more := session.run(calls[len(answered) :], Trial(record=True, for_mutant=True)))
+        if not more:
+            break
+    observations = iter(answered)
     reached = []
     for position, record in enumerate(listed):
         seen = [observation for _, observation in zip(record.calls, observations, strict=False)]

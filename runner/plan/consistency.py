@@ -7,6 +7,7 @@ from runner.errors import suggest
 from runner.plan.layers import Key
 from runner.plan.models import Plan
 from runner.plan.sets import CaseSet
+from runner.plan.source_probes import ConstantsProbe
 
 Inconsistency = tuple[Key, str, str]
 
@@ -36,6 +37,8 @@ def inconsistencies(plan: Plan) -> Iterator[Inconsistency]:
     for group, row in (*plan.rows, *(("capture", row) for row in plan.capture)):
         if isinstance(row, CaseSet):
             yield from _of_set((group, row.name), row, plan)
+        elif isinstance(row, ConstantsProbe):
+            yield from _unknown((group, row.name, "between"), row.between, modules, "a module")
     corpus = [row.name for row in plan.corpus]
     for width in plan.width:
         yield from _unknown(("width", width.name, "sets"), width.sets or (), corpus, "a corpus set")

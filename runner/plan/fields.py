@@ -2,10 +2,12 @@
 
 import glob
 import re
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import tomli
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
 from pydantic_core import PydanticCustomError
 
@@ -55,6 +57,17 @@ class Glob:
         return sorted(path for name in names if (path := (self.folder / name).resolve()).is_file())
 
 
+@dataclass(frozen=True)
+class Command:
+    """A program and its arguments, run in a folder and never by a shell."""
+
+    folder: Path
+    words: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return shlex.join(self.words)
+
+
 def refuse(found: str, remedy: str) -> PydanticCustomError:
     return PydanticCustomError("plan", "{found}", {"found": found, "remedy": remedy})
 
@@ -75,6 +88,18 @@ def _existing(folder: Path, name: str, noun: str) -> Path:
 
 def _file(value: object) -> Path:
     return _existing(_stated(value, "a file's path").folder, str(value), "file")
+
+
+def _new_file(value: object) -> Path:
+    return (_stated(value, "a file's path").folder / str(value)).resolve()
+
+
+def _command(value: object) -> Command:
+    wanted = 'a list of words, such as ["python3", "write.py"]; no shell is run'
+    if not isinstance(value, list) or not value:
+        raise refuse(f"found {value!r}", f"Give {wanted}.")
+    words = [_stated(word, wanted) for word in value]
+    return Command(words[0].folder, tuple(map(str, words)))
 
 
 def _folder(value: object) -> Path:
@@ -138,6 +163,11 @@ def _define(value: object) -> list[Value]:
 
 
 def _rows(value: object) -> PythonName | list[dict[str, Value]]:
+    if isinstance(value, str) and value.endswith(".toml"):
+        try:
+            value = tomli.loads(_file(value).read_text(encoding="utf-8-sig")).get("row", [])
+        except (OSError, UnicodeDecodeError, tomli.TOMLDecodeError, RecursionError) as error:
+            raise refuse(f"cannot read {value}: {error}", "Give a TOML file of [[row]] tables.") from None
     if isinstance(value, list) and value and all(isinstance(row, dict) for row in value):
         return [{key: _value(item) for key, item in row.items()} for row in value]
     if isinstance(value, str):
@@ -160,6 +190,8 @@ _SCALARS = ["number", "string", "boolean"]
 _EXPRESSION = ["number", "string"]
 
 File = Annotated[Path, *_checked(_file, type="string")]
+NewFile = Annotated[Path, *_checked(_new_file, type="string")]
+Words = Annotated[Command, *_checked(_command, type="array", items={"type": "string"}, minItems=1)]
 Folder = Annotated[Path, *_checked(_folder, type="string")]
 Files = Annotated[Glob, *_checked(_glob, type="string")]
 Python = Annotated[PythonName, *_checked(_python_name, type="string")]

@@ -18,6 +18,7 @@ from runner.plan.fields import (
     Text,
     refuse,
 )
+from runner.plan.generators import GeneratedModule
 
 MAX_BUFFERS = 32
 
@@ -39,8 +40,10 @@ Saturation = Literal["none", "saturate", "symmetric"]
 class Kernel(Table):
     """The code under test."""
 
-    modules: Annotated[dict[Text, File], Field(min_length=1)]
+    modules: dict[Text, File] = {}
     """Name to file. Sources (.c, .cc, .cpp, .cxx, .wgsl) are compiled; any other file is only edited."""
+    generated: dict[Text, GeneratedModule] = {}
+    """More modules by name, each the output of a Python function or a command."""
     include: list[Folder] = []
     """Folders to search for included files."""
     defines: dict[Identifier, Define] = {}
@@ -53,6 +56,17 @@ class Kernel(Table):
     """`file.py:name` of the object that computes graph nodes by calling the entries."""
     python_path: list[Folder] = []
     """Folders that references, generators and the driver may import from, besides their own."""
+
+    @model_validator(mode="after")
+    def _lists_every_module(self) -> Self:
+        for name in self.generated.keys() & self.modules.keys():
+            raise refuse(f"{name!r} is both a file and generated", "Give each module its own name.")
+        self.modules.update({name: module.file for name, module in self.generated.items()})
+        if not self.modules:
+            raise refuse(
+                "`modules` is missing or empty", 'Add one, such as modules = { kernel = "kernel.c" }.'
+            )
+        return self
 
 
 class Arg(Table):
@@ -74,6 +88,8 @@ class Arg(Table):
     """The region of an output that is compared: for each axis a length, or [start, stop]."""
     outside: Literal["kept", "ignored"] = "kept"
     """Whether the elements outside `valid` must be left as they were."""
+    mask: Expression | None = None
+    """An output's lanes, as bits of a parameter. Where bit i is 0, index i of the first axis must be kept."""
     overread: Expression = 0
     """How many elements past the end the entry may read."""
     binding: Annotated[int, Field(ge=0)] | None = None
@@ -88,8 +104,9 @@ class Arg(Table):
             raise refuse(f"{self.name!r} has `{min(extra)}` but no `role`", "Give a buffer its role.")
         if self.role and self.shape is None:
             raise refuse(f"the buffer {self.name!r} has no `shape`", 'Add one, such as shape = ["n"].')
-        if "valid" in stated and self.role not in ("out", "inout"):
-            raise refuse(f"{self.name!r} is not an output", "Only `out` and `inout` buffers take `valid`.")
+        if (extra := stated & {"valid", "mask"}) and self.role not in ("out", "inout"):
+            remedy = f"Only `out` and `inout` buffers take `{min(extra)}`."
+            raise refuse(f"{self.name!r} is not an output", remedy)
         for key, needed in (("outside", "valid"), ("group", "binding")):
             if key in stated and needed not in stated:
                 raise refuse(f"{self.name!r} has `{key}` but no `{needed}`", "Give both or neither.")

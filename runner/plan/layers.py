@@ -15,7 +15,8 @@ MAX_PLAN_BYTES = 4 << 20
 # A key path. A row is named by its `name` where it has one, since its index differs between files.
 Key = tuple[str | int, ...]
 
-_ROWS = {("corpus",), ("probe",), ("width",), ("left_out",), ("mutant",), ("mutation", "excuse")}
+_ROWS = {(key,) for key in ("corpus", "probe", "width", "capture", "left_out", "mutant")}
+_ROWS_WITHIN = {("mutation", "excuse"), ("corpus", "row", "refusal"), ("probe", "row", "refusal")}
 # Finding a line costs a parse for each line of a long value.
 _MAX_LINES_TO_SEARCH = 5000
 
@@ -103,7 +104,7 @@ def _merge(base: Any, new: Any, key: tuple[str, ...]) -> Any:
     # An input has one source, so a new one replaces the old.
     if isinstance(base, dict) and isinstance(new, dict) and key[2:-1] != ("inputs",):
         return base | {name: _merge(base.get(name), item, (*key, name)) for name, item in new.items()}
-    if key not in _ROWS or not isinstance(base, list) or not isinstance(new, list) or not new:
+    if key not in _ROWS | _ROWS_WITHIN or not isinstance(base, list) or not isinstance(new, list) or not new:
         return new
     rows = list(base)
     # Each base row is matched once, so that a name repeated within one file stays repeated.

@@ -7,7 +7,8 @@ from pydantic import Field, model_validator
 from runner.faults import FaultCode
 from runner.plan.fields import DeviceName, File, Identifier, Table, Text, refuse
 from runner.plan.kernel import Entry, Kernel
-from runner.plan.sets import CaseSet, LeftOut, Probe, Width
+from runner.plan.sets import CaptureSet, CaseSet, LeftOut, Width
+from runner.plan.source_probes import AnyProbe, SourceProbe
 
 
 class DeclaredMutant(Table):
@@ -98,10 +99,12 @@ class Plan(Table):
     """The exported functions, by name."""
     corpus: list[CaseSet] = []
     """Sets of cases."""
-    probe: list[Probe] = []
+    probe: list[AnyProbe] = []
     """Targeted checks of one primitive each."""
     width: list[Width] = []
     """Accumulator widths at which to run the corpus."""
+    capture: list[CaptureSet] = []
+    """Inputs for `runner capture`."""
     left_out: list[LeftOut] = []
     """Graphs that the driver may decline."""
     mutant: list[DeclaredMutant] = []
@@ -110,7 +113,7 @@ class Plan(Table):
     """Generated mutants, and how all mutants are run."""
 
     @property
-    def rows(self) -> list[tuple[str, CaseSet | Width]]:
+    def rows(self) -> list[tuple[str, CaseSet | Width | SourceProbe]]:
         """Every corpus set, probe and width, each with its plan key."""
         groups = {"corpus": self.corpus, "probe": self.probe, "width": self.width}
         return [(key, row) for key in groups for row in getattr(self, key)]

@@ -165,7 +165,7 @@ class CaseSet(Row):
     sweep: dict[Identifier, list[Parameter]] = {}
     """Parameter to list of values. Every combination is run."""
     table: Rows | None = None
-    """Rows of parameters, each combined with the sweep; or `file.py:name` of such a list or its function."""
+    """Rows of parameters, each combined with the sweep; or `file.py:name`, or a `.toml` file of [[row]]s."""
     where: Expression | None = None
     """Keep only the combinations for which this expression is true."""
     inputs: dict[Identifier, Input] = {}

@@ -20,6 +20,10 @@ def notes_of(report: Report, cells: list[Cell], kills: bool = True) -> dict[str,
                     devices[line].append(cell.device)
         for line, names in devices.items():
             notes[f"{plan.name} on {', '.join(names)}"].append(line)
+        for capture in plan.captures:
+            origin = f"on {capture.hardware}" if capture.hardware else "in software, NOT on hardware"
+            line = f"{capture.file} was captured from {capture.device}, {origin}"
+            notes[plan.name].append(line + (f": {capture.note}" if capture.note else ""))
         for statement in plan.unproven:
             notes[plan.name].append(f"not proved: {statement}")
         for region in plan.unparsed:
@@ -32,6 +36,7 @@ def _of_cell(cell: Cell, kills: bool) -> Iterator[str]:
     cases = [result for result in cell.results if result.kind not in ("mutant", "device")]
     yield from _skips(cell)
     yield from _expected_faults(cases)
+    yield from _bases(cases)
     yield from _measures(cases)
     yield from _score(cell)
     for result in cell.of_kind("mutant") if kills else ():
@@ -66,6 +71,16 @@ def _expected_faults(cases: list[Result]) -> Iterator[str]:
     allowed = Counter((r.set, code) for r in cases if r.outcome == "passed" for code in r.faults)
     for (name, code), number in allowed.items():
         yield f"{code} is allowed in {name}, and seen in {count(number, 'case')}"
+
+
+def _bases(cases: list[Result]) -> Iterator[str]:
+    words = {
+        "hardware-capture": "captured on hardware",
+        "software-capture": "captured in software",
+        "derived": "derived from captures, by a mask or by a reference that agrees with them",
+    }
+    bases = Counter[str | None](result.basis for result in cases if result.outcome != "skipped")
+    yield from (f"{count(bases[basis], 'case')} {words[basis]}" for basis in words if bases[basis])
 
 
 def _measures(cases: list[Result]) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Compiles a plan into its schedule. It imports the plan's Python, so it runs in a worker."""
 
+import itertools
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -8,20 +9,22 @@ from runner.errors import PlanError
 from runner.mutation.languages import language_of
 from runner.plan.layers import shown
 from runner.plan.load import LoadedPlan
-from runner.plan.sets import CaseSet, Width
-from runner.results import Kind, Location
+from runner.plan.sets import CaptureSet, CaseSet, Probe, Width
+from runner.plan.source_probes import SourceProbe, TextProbe
+from runner.results import CaptureInfo, Kind, Location
 from runner.steps.mutants import mutant_steps
 from runner.steps.schedule import CaseStep, RunStep, Schedule, Selection, Variant
 from runner.steps.selection import narrow
 from runner.steps.sources import read_sources
-from runner.steps.sweeps import MAX_CASES, Sweep
+from runner.steps.sweeps import Sweep
+from runner.steps.tables import MAX_CASES
 from runner.steps.variants import variants_of
 
 
 def compile_plan(loaded: LoadedPlan, selection: Selection) -> Schedule:
     plan = loaded.plan
-    sources, units = read_sources(loaded)
-    mutants = mutant_steps(loaded, sources)
+    sources, units, generator_files = read_sources(loaded)
+    mutants = mutant_steps(loaded, sources, generator_files)
     compiler = _RunCompiler(loaded)
     compiler.compile()
     for row in plan.left_out:
@@ -39,8 +42,10 @@ def compile_plan(loaded: LoadedPlan, selection: Selection) -> Schedule:
         whole_rows={row.name for _, row in plan.rows},
         scored=bool(plan.mutation.generate),
         matched=set(),
-        unparsed=_unparsed(loaded, sources),
+        unparsed=_unparsed(loaded, {p: text for p, text in sources.items() if p not in generator_files}),
         fingerprint=_fingerprint(loaded, sources, compiler, selection) if selection.shard else "",
+        generator_files=generator_files,
+        captures=list(compiler.captures.values()),
     )
     narrow(schedule, loaded.name, selection)
     return schedule
@@ -65,12 +70,14 @@ def _fingerprint(
     sets = [row for _, row in plan.rows if isinstance(row, CaseSet)]
     named = [plan.kernel.driver, *(name for row in sets for name in (row.reference, row.table))]
     named += [source.generator for row in sets for source in row.inputs.values()]
+    named += [row.generator for row in plan.probe if isinstance(row, TextProbe)]
     files = [getattr(name, "file", None) for name in named]
     files += [source.file for row in sets for source in row.inputs.values()]
     files += [case.file for run in compiler.runs for case in run.cases]
     contents = [file.read_bytes().replace(b"\r\n", b"\n") for file in dict.fromkeys(files) if file]
     names = [case.name for run in compiler.runs for case in run.cases]
     texts = [*(layer.text for layer in loaded.layers), *sources.values()]
+    texts += [repr(case.parameters) for run in compiler.runs if run.reads_source for case in run.cases]
     return digest(loaded.name, texts, names, selection.keywords, selection.in_diff, *contents)
 
 
@@ -79,6 +86,7 @@ class _RunCompiler:
         self._loaded, self._count = loaded, 0
         self.variants: list[Variant] = []
         self.runs: list[RunStep] = []
+        self.captures: dict[str, CaptureInfo] = {}
 
     def compile(self) -> None:
         plan = self._loaded.plan
@@ -94,7 +102,14 @@ class _RunCompiler:
                     raise
                 self.runs = [run for run in self.runs if run.row != row.name]
         for probe in plan.probe:
-            self._add("probe", probe, None, variants)
+            if isinstance(probe, CaseSet):
+                self._add("probe", probe, None, variants)
+            else:
+                self._add_source_probe(probe, variants)
+        for row in plan.capture:  # Checked, though only `runner capture` runs it.
+            sweep = Sweep(self._loaded, ("capture", row.name), row)
+            for variant in variants:
+                list(sweep.cases(variant.defines))
         for width in plan.width:
             matrix = plan.kernel.defines | width.defines
             wide = variants_of(self._loaded, ("width", width.name, "defines"), matrix)
@@ -102,27 +117,46 @@ class _RunCompiler:
                 if row.name in (width.sets or [row.name]):
                     self._add("width", row, width, wide)
 
+    def _add_source_probe(self, probe: SourceProbe, variants: list[Variant]) -> None:
+        from runner.steps.source_probes import devices_of, source_cases
+
+        for variant in variants:
+            cases = self._numbered(source_cases(self._loaded, probe, variant.defines), None, variant)
+            where = (self._index_of(variant), devices_of(self._loaded, probe))
+            self.runs.append(
+                RunStep("probe", probe.name, probe.name, *where, frozenset(), cases, reads_source=True)
+            )
+
     def _add(self, kind: Kind, row: CaseSet, width: Width | None, variants: list[Variant]) -> None:
-        key = ("probe" if kind == "probe" else "corpus", row.name)
+        group = "capture" if isinstance(row, CaptureSet) else "probe" if isinstance(row, Probe) else "corpus"
+        key = (group, row.name)
         limits = [frozenset(stated.devices) for stated in (row, width) if stated and stated.devices]
         devices = frozenset[str].intersection(*limits) if limits else None
         if row.files:
             from runner.steps.files import VectorFiles
 
             files = VectorFiles(self._loaded, key, row)
+            self.captures |= {capture.file: capture for capture in files.captures}
         else:
             sweep = Sweep(self._loaded, key, row)
         for variant in variants:
             given = {**variant.defines, **({"bits": width.bits} if width else {})}
-            cases = self._numbered(
-                files.cases(given, width) if row.files else sweep.cases(given), width, variant
-            )
+            listed = files.cases(given, width) if row.files else sweep.cases(given)
+            captured: tuple[tuple[str, CaseStep], ...] = ()
+            if row.agrees_with:
+                from runner.steps.files import captured_for
+
+                captured = tuple(captured_for(self._loaded, key, row, given))
+                first = CaseStep(f"{row.name}[the reference agrees with the captures]", 0, 0, basis="model")
+                listed = itertools.chain([first], listed)
+            cases = self._numbered(listed, width, variant)
             sibling = [row.reference] if isinstance(row.reference, str) else []
             entries = files.entries if row.files else {*(step.entry for step in row.steps), *sibling}
             name = width.name if width else row.name
             self.runs.append(
                 RunStep(kind, name, row.name, self._index_of(variant), devices, frozenset(entries), cases)
             )
+            self.runs[-1].captured = captured
 
     def _index_of(self, variant: Variant) -> int:
         known = [repr(other.defines) for other in self.variants]

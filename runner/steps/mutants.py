@@ -1,6 +1,6 @@
 """A plan's mutants, declared and generated, as edits to its sources."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,16 +11,36 @@ from runner.mutation.languages import language_of
 from runner.plan.layers import shown
 from runner.plan.load import LoadedPlan
 from runner.plan.models import DeclaredMutant, Plan
+from runner.plan.source_probes import ConstantsProbe
 from runner.results import Location
 from runner.steps.schedule import MutantStep
 
 
-def mutant_steps(loaded: LoadedPlan, sources: Mapping[Path, str]) -> list[MutantStep]:
+def mutant_steps(
+    loaded: LoadedPlan, sources: Mapping[Path, str], generator_files: Collection[Path] = ()
+) -> list[MutantStep]:
+    plan = loaded.plan
+    for module in plan.mutation.generate:
+        if plan.kernel.modules[module] in generator_files:
+            found, remedy = f"{module!r} is not C, C++ or WGSL", "Declare its mutants, or mutate its output."
+            raise loaded.error(("mutation", "generate"), found, remedy)
     steps = [
         *(_declared(loaded, mutant, sources) for mutant in loaded.plan.mutant),
         *_generated(loaded, sources),
     ]
-    return [replace(step, index=index) for index, step in enumerate(steps)]
+    return [
+        replace(step, index=index, shows_in=_shows_in(plan, step, generator_files))
+        for index, step in enumerate(steps)
+    ]
+
+
+def _shows_in(plan: Plan, step: MutantStep, generator_files: Collection[Path]) -> tuple[Path, ...]:
+    modules = plan.kernel.modules
+    if step.edit.path in generator_files:
+        compiled = [path for path in modules.values() if path not in generator_files]
+        return tuple([modules[name] for name in plan.kernel.generated] or compiled)
+    pinned = [p for p in plan.probe if isinstance(p, ConstantsProbe) and p.name in (step.by or ())]
+    return tuple(modules[name] for probe in pinned for name in probe.between)
 
 
 def _location(text: str, edit: Edit) -> Location:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from runner.devices.base import Device, Signature
 from runner.mutation.edits import Edit
 from runner.plan.fields import Value
-from runner.results import Kind, Location
+from runner.results import Basis, CaptureInfo, Kind, Location
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,8 @@ class CaseStep(NamedTuple):
     file: Path | None = None
     position: int | None = None
     selected: bool = True  # else it runs only because mutants need it
+    refusal: int | None = None  # which of the set's refusals changes the case
+    basis: Basis | None = None
 
 
 @dataclass
@@ -54,6 +56,8 @@ class RunStep:
     devices: frozenset[str] | None  # None: all
     entries: frozenset[str]
     cases: list[CaseStep] = field(default_factory=list)
+    captured: tuple[tuple[str, CaseStep], ...] = ()  # what the reference must reproduce, and in which set
+    reads_source: bool = False  # a probe of constants or text, which calls no entry
 
     def is_for(self, device: str) -> bool:
         return self.devices is None or device in self.devices
@@ -72,9 +76,11 @@ class MutantStep:
     fault: str | None = None
     devices: frozenset[str] | None = None
     excused_on: frozenset[str] | None = None  # the devices on which `expect = "equivalent"` holds; None: all
+    shows_in: tuple[Path, ...] = ()  # where not in the edited file: those generated from it or pinned to it
 
     def is_for(self, device: Device) -> bool:
-        return device.reads(self.edit.path) and (self.devices is None or device.name in self.devices)
+        paths = self.shows_in or (self.edit.path,)
+        return any(map(device.reads, paths)) and (self.devices is None or device.name in self.devices)
 
     def expects_kill(self, device: str) -> bool:
         return self.expect == "killed" or (self.excused_on is not None and device not in self.excused_on)
@@ -92,6 +98,8 @@ class Schedule:
     matched: set[str]  # the keywords that selected something
     unparsed: list[Location]
     fingerprint: str  # equal in every shard of one run
+    generator_files: frozenset[Path] = frozenset()  # sources that no compiler reads
+    captures: list[CaptureInfo] = field(default_factory=list)
 
     @property
     def is_empty(self) -> bool:

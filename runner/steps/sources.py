@@ -1,7 +1,7 @@
 """Reads a kernel's modules, and every local file that they include."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 
 from runner.errors import PlanError
@@ -10,12 +10,18 @@ from runner.plan.layers import shown
 from runner.plan.load import LoadedPlan
 
 COMPILED = (".c", ".cc", ".cpp", ".cxx", ".wgsl")
+_HEADERS = (".h", ".hh", ".hpp", ".hxx")
 MAX_SOURCE_BYTES = 64 << 20
 
 
-def read_sources(loaded: LoadedPlan) -> tuple[dict[Path, str], tuple[Path, ...]]:
-    """Each file's text, and the modules to compile: the sources that no other module includes."""
+def read_sources(loaded: LoadedPlan) -> tuple[dict[Path, str], tuple[Path, ...], frozenset[Path]]:
+    """Each file's text; the modules to compile, which no other includes; and those that only generate."""
     kernel = loaded.plan.kernel
+    generated: dict[Path, str] = {}
+    if kernel.generated:
+        from runner.steps.generated import generated_sources
+
+        generated = generated_sources(loaded)
     # A macro can hold the name that an #include uses.
     computed = [
         v[1:-1] for values in kernel.defines.values() for v in values if isinstance(v, str) and v[:1] == '"'
@@ -26,9 +32,9 @@ def read_sources(loaded: LoadedPlan) -> tuple[dict[Path, str], tuple[Path, ...]]
     while waiting:
         if (path := waiting.pop()) in sources:
             continue
-        sources[path] = read_source(path)
+        sources[path] = generated.get(path) or read_source(path)
         names = [*includes(sources[path]), *((name, True) for name in computed)]
-        for found in _locate(names, path.parent, kernel.include):
+        for found in _locate(names, path.parent, kernel.include, generated):
             real = found.resolve()
             if real != found:
                 # A link. Its stand-in leads to the one copy that edits are made in.
@@ -41,13 +47,17 @@ def read_sources(loaded: LoadedPlan) -> tuple[dict[Path, str], tuple[Path, ...]]
     if not units:
         remedy = f"List a source ({', '.join(COMPILED)}); other files are only edited."
         raise loaded.error(("kernel", "modules"), "no module is compiled", remedy)
-    return sources, units
+    generates = generated or any(probe.kind == "text" for probe in loaded.plan.probe)
+    unread = {path for path in kernel.modules.values() if path.suffix not in (*COMPILED, *_HEADERS)}
+    return sources, units, frozenset(unread - included - generated.keys() if generates else ())
 
 
-def _locate(names: list[tuple[str, bool]], beside: Path, folders: list[Path]) -> Iterator[Path]:
+def _locate(
+    names: list[tuple[str, bool]], beside: Path, folders: list[Path], generated: Container[Path]
+) -> Iterator[Path]:
     for name, quoted in names:
         candidates = (folder / name for folder in ([beside, *folders] if quoted else folders))
-        if found := next((candidate for candidate in candidates if candidate.is_file()), None):
+        if found := next((c for c in candidates if c.is_file() or c.resolve() in generated), None):
             yield Path(os.path.normpath(found))
 
 

@@ -2,28 +2,22 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from runner.cases import usercode
 from runner.cases.arrays import Misfit
 from runner.cases.entry_case import SweptSet
 from runner.cases.frames import BindError, Frame, Slot
 from runner.cases.inputs import GENERATOR_EXTRAS, fixed_data, patterns_of, range_of
 from runner.cases.usercode import Function
-from runner.errors import CannotJudge, PlanError, suggest
+from runner.errors import PlanError, suggest
 from runner.plan import expressions
 from runner.plan.expressions import ExpressionError
-from runner.plan.fields import PythonName, Value
 from runner.plan.layers import Key
 from runner.plan.load import LoadedPlan
-from runner.plan.sets import CaseSet
+from runner.plan.sets import CaseSet, Refusal
+from runner.results import Basis
 from runner.steps.schedule import CaseStep
-
-MAX_CASES = 1_000_000
-
-Point = Mapping[str, Value]
+from runner.steps.tables import MAX_CASES, Point, read_table
 
 
 def label_of(parameters: Point) -> str:
@@ -34,7 +28,7 @@ class Sweep:
     def __init__(self, loaded: LoadedPlan, key: Key, row: CaseSet) -> None:
         self._loaded, self._key, self._row = loaded, key, row
         self._set = SweptSet(loaded.plan, row)
-        self._table = self._read_table()
+        self._table = read_table(loaded, key, row.table)
         self._checked: set[object] = set()
         count = len(self._table) * math.prod(map(len, row.sweep.values())) * row.draws
         if count > MAX_CASES:
@@ -44,28 +38,23 @@ class Sweep:
     def _error(self, part: str | Key, found: str, remedy: str) -> PlanError:
         return self._loaded.error((*self._key, *([part] if isinstance(part, str) else part)), found, remedy)
 
-    def _read_table(self) -> Sequence[Point]:
-        table = self._row.table
-        if not isinstance(table, PythonName):
-            return table or [{}]
-        source = usercode.load(table, self._loaded.plan.kernel.python_path)
-        try:
-            with usercode.guarded(str(table), usercode.IMPORT_SECONDS):
-                listed = itertools.islice(source() if callable(source) else source, MAX_CASES + 1)
-                rows = [
-                    {k: v.item() if isinstance(v, np.generic) else v for k, v in r.items()} for r in listed
-                ]
-        except CannotJudge as error:
-            raise self._error("table", str(error), "It must give dicts of parameters.") from None
-        if odd := [value for row in rows for value in row.values() if not isinstance(value, Value)]:
-            raise self._error("table", f"a row holds {odd[0]!r:.60}", "A parameter is a number or a string.")
-        if not rows:
-            raise self._error("table", f"{table} gives no row", "Give at least one.")
-        return rows
-
     def cases(self, given: Point) -> Iterator[CaseStep]:
         """`given` are the defines, and a width's `bits`."""
+        plan, row = self._loaded.plan, self._row
+        if not row.refusal:
+            return self._accepted(given)
+        from runner.cases.refusals import changed_request
+        from runner.steps.refusals import refusal_steps
+
+        def check(refusal: Refusal, parameters: Point) -> None:
+            changed_request(plan, row, refusal, self._set.frame(parameters), parameters)
+
+        accepted = list(self._accepted(given))
+        return itertools.chain(accepted, refusal_steps(self._loaded, self._key, row.refusal, accepted, check))
+
+    def _accepted(self, given: Point) -> Iterator[CaseStep]:
         row = self._row
+        basis: Basis | None = "derived" if row.agrees_with else None
         seen: set[str] = set()
         swept = {name: values for name, values in row.sweep.items() if name not in given}
         for fixed, values in itertools.product(self._table, itertools.product(*swept.values())):
@@ -87,7 +76,7 @@ class Sweep:
             size = sum([slot.size for slot in frame.slots])
             for pattern in patterns_of(row, frame.slots, self._ranges(frame, parameters)):
                 name = f"{row.name}[{label}{pattern}]"
-                yield CaseStep(name, 0, size, parameters, pattern, name)
+                yield CaseStep(name, 0, size, parameters, pattern, name, basis=basis)
 
     def _is_kept(self, parameters: Point) -> bool:
         try:
@@ -131,14 +120,14 @@ class Sweep:
         if all(name in row.compare and row.compare[name].ignore for name in outputs):
             remedy = "The entry needs an `out` or `inout` buffer, or `returns`, that is not ignored."
             raise self._error("entry", "no output would be compared", remedy)
-        offers: list[tuple[Key, Function | str, list[str]]] = [
+        offers: list[tuple[Key, Function | str | None, list[str]]] = [
             (("reference",), self._set.reference, [*inputs, *parameters])
         ]
         for name, generator in self._set.inputs.generators.items():
             offered = [*GENERATOR_EXTRAS, *parameters, *inputs[: inputs.index(name)]]
             offers.append((("inputs", name), generator, offered))
         for part, function, offered in offers:
-            if not isinstance(function, str) and (lacking := function.lacks(offered)):
+            if isinstance(function, Function) and (lacking := function.lacks(offered)):
                 found = f"{function.name} takes {lacking!r}, which is neither an input nor a parameter"
                 raise self._error(part, found, suggest(lacking, offered))
 

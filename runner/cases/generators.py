@@ -1,0 +1,118 @@
+"""Runs what generates text: a plan's Python function or command, as it is or from an edited copy."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from runner.cases.usercode import LEAST_SECONDS, Function
+from runner.errors import CannotJudge, PlanError
+from runner.plan.fields import Command, PythonName
+from runner.plan.generators import Generates
+from runner.plan.load import LoadedPlan
+from runner.plan.models import Plan
+from runner.processes import describe_exit
+
+MAX_TEXT_BYTES = 64 << 20
+
+# From a path of the user's to where it is found.
+Locate = Callable[[Path], Path]
+
+
+class GeneratorFailed(CannotJudge):
+    """It gave no text."""
+
+    said = ""  # what it raised or printed, if it failed of its own accord
+
+
+def generators_of(plan: Plan) -> list[Generates]:
+    return [*plan.kernel.generated.values(), *(row for row in plan.probe if isinstance(row, Generates))]
+
+
+def emit(
+    plan: Plan, source: Generates, values: Mapping[str, Any], seconds: float, locate: Locate = Path
+) -> str:
+    if source.command:
+        return _from_command(replace(source.command, folder=locate(source.command.folder)), values, seconds)
+    assert source.generator
+    name = PythonName(locate(source.generator.file), source.generator.name)
+    try:
+        text = Function(name, [locate(folder) for folder in plan.kernel.python_path])(values, seconds)
+    except PlanError as error:
+        raise GeneratorFailed(f"{name.file.name}: {error.found}") from None
+    except CannotJudge as error:
+        failure = GeneratorFailed(str(error))
+        failure.said = f"{type(error.__cause__).__name__}: {error.__cause__}" if error.__cause__ else ""
+        raise failure from None
+    if not isinstance(text, str):
+        raise GeneratorFailed(f"{name} returned {text!r:.60}, which is not a string")
+    return str(text)
+
+
+def _from_command(command: Command, values: Mapping[str, Any], seconds: float) -> str:
+    words = [re.sub(r"\{(\w+)\}", lambda m: str(values.get(m[1], m[0])), word) for word in command.words]
+    with tempfile.TemporaryFile() as printed:
+        try:
+            done = subprocess.run(
+                words,
+                cwd=command.folder,
+                env={**os.environ, "PYTHONDONTWRITEBYTECODE": "1"},  # The user's folders are never written.
+                stdin=subprocess.DEVNULL,
+                stdout=printed,
+                stderr=subprocess.PIPE,
+                timeout=max(seconds, LEAST_SECONDS),
+            )
+        except subprocess.TimeoutExpired as error:
+            raise GeneratorFailed(f"`{command}` did not end in {error.timeout:g} s") from None
+        except (OSError, ValueError) as error:
+            raise GeneratorFailed(f"cannot run `{command}`: {error}") from None
+        if done.returncode:
+            said = done.stderr.decode(errors="replace").strip()
+            last = said.rpartition("\n")[2][-500:]
+            failure = GeneratorFailed(f"`{command}` {describe_exit(done.returncode)}: {last}")
+            failure.said = said if done.returncode > 0 else ""
+            raise failure
+        if printed.seek(0, os.SEEK_END) > MAX_TEXT_BYTES:
+            raise GeneratorFailed(f"`{command}` printed more than the limit of {MAX_TEXT_BYTES:,} bytes")
+        printed.seek(0)
+        return printed.read().decode(errors="surrogateescape")
+
+
+@contextmanager
+def edited_copy(loaded: LoadedPlan, scratch: Path, path: Path, text: str) -> Iterator[Locate]:
+    """The folders that the generators use, with `text` as the file `path`. Most of it is links."""
+    plan = loaded.plan
+    homes = {path.parent, loaded.path.parent, *plan.kernel.python_path}
+    homes |= {source.command.folder for source in generators_of(plan) if source.command}
+    homes |= {source.generator.file.parent for source in generators_of(plan) if source.generator}
+    top = Path(os.path.commonpath(homes))
+    folders = {above for home in homes for above in (home, *home.parents) if above.is_relative_to(top)}
+    with tempfile.TemporaryDirectory(dir=scratch, ignore_cleanup_errors=True) as name:
+
+        def locate(original: Path) -> Path:
+            return Path(name) / original.relative_to(top)
+
+        for folder in sorted(folders):
+            locate(folder).mkdir(exist_ok=True)
+            for child in set(folder.iterdir()) - folders - {path, folder / "__pycache__"}:
+                # A script finds its neighbours by its real path, so a link would lead it to the originals.
+                if (
+                    folder in homes
+                    and child.is_file()
+                    and (child.suffix == ".py" or os.access(child, os.X_OK))
+                ):
+                    shutil.copy(child, locate(child))
+                else:
+                    locate(child).symlink_to(child)
+        locate(path).write_text(text, encoding="utf-8", errors="surrogateescape")
+        shutil.copymode(path, locate(path))
+        try:
+            yield locate
+        except GeneratorFailed as error:
+            raise GeneratorFailed(str(error).replace(name, str(top))) from None
