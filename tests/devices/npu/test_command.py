@@ -112,7 +112,7 @@ def test_a_kill_does_not_count_when_the_kernel_as_written_fails_after_it(copy, b
 def test_mutants_that_overflow_the_program_together_are_split_and_judged_the_same(copy, bench, tmp_path):
     copy.append("plan.toml", '[mutation]\ngenerate = ["copy"]\nmin_score = 0')
     whole = copy.run(env={"RUNNER_CACHE_DIR": tmp_path / "whole"})
-    plain, woven = bench.code_sizes()[:2]
+    plain, woven = min(bench.code_sizes()), max(bench.code_sizes())
     builds = bench.count("aiecc")
     bench.set(program_bytes=plain + (woven - plain) * 9 // 10)
     split = copy.run(env={"RUNNER_CACHE_DIR": tmp_path / "split"})
