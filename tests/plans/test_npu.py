@@ -31,6 +31,7 @@ REDUCED = """
     probe = []
     width = []
     mutant = []
+    mutation = { generate = [], excuse = [] }
 
     [[corpus]]
     name = "graphs"
