@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from runner.errors import PlanError
+from runner.errors import CannotJudge, PlanError
 
 DEFAULT_LIMIT_MB = 2048
 _MANIFEST = "manifest.json"
@@ -111,8 +111,12 @@ class Cache:
 
     def scratch(self) -> "tempfile.TemporaryDirectory[str]":
         """A folder for one run. What a killed run leaves of it is pruned like any entry."""
-        self._entries.mkdir(parents=True, exist_ok=True)
-        return tempfile.TemporaryDirectory(prefix="run-", dir=self._entries, ignore_cleanup_errors=True)
+        try:
+            self._entries.mkdir(parents=True, exist_ok=True)
+            return tempfile.TemporaryDirectory(prefix="run-", dir=self._entries, ignore_cleanup_errors=True)
+        except OSError as error:
+            remedy = "Set RUNNER_CACHE_DIR to another folder, or pass --no-cache"
+            raise CannotJudge(f"cannot write the cache {self.root}: {error.strerror}. {remedy}") from None
 
     def prune(self, limit: int) -> None:
         """Drop the entries used longest ago until the rest fit `limit` bytes."""

@@ -21,6 +21,7 @@ _DEFINED_MEANING = (
     "-ftrivial-auto-var-init=pattern",
     "-fsanitize=bounds,shift-exponent,integer-divide-by-zero",
     "-fsanitize-undefined-trap-on-error",
+    "-D_GLIBCXX_ASSERTIONS",
 )
 # A fault's source line comes from return addresses, so each call must keep its own.
 _SOURCE_LINES = ("-gdwarf-4", "-g1", "-fno-optimize-sibling-calls")

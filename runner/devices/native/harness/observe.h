@@ -84,6 +84,17 @@ static void run_second_fill(const Job &job, const Findings &first, const char *u
   run(job, conditions, second, output);
 }
 
+// A wrap in an undefined lane is no fault of its own. It counts if it recurs with those lanes at zero.
+static void confirm_wrap(const Job &job, int fill, Findings &first, Findings &second, char *spare) {
+  static Findings zeroed;
+  const unsigned wrap = 1u << RUNNER_ACCUMULATOR_WRAP;
+  if (!((first.seen | second.seen) & wrap)) return;
+  run(job, {first.seen & wrap ? fill : int(request->fills[1]), false, 0}, zeroed, spare);
+  second.seen &= ~wrap;
+  first.seen = (first.seen & ~wrap) | (zeroed.seen & wrap);
+  first.faults[RUNNER_ACCUMULATOR_WRAP] = zeroed.faults[RUNNER_ACCUMULATOR_WRAP];
+}
+
 static long cpu_nanoseconds() {
   timespec now;
   clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
@@ -124,6 +135,7 @@ static bool observe(const Job &job) {
   if (!first.fatal) run_second_fill(job, first, outputs, second, outputs + stride);
   bool fatal = first.fatal || second.fatal || first.has(RUNNER_OUT_OF_BOUNDS);
   answer.outputs = fatal ? 0 : 2;
+  confirm_wrap(job, fill, first, second, outputs + 2 * stride);
 
   char *reached = outputs + answer.outputs * stride, *end = reached + padded(sites);
   memcpy(end, printed, answer.printed);

@@ -82,17 +82,6 @@ AIEM_INLINE V filled(int byte) {
   return out;
 }
 
-// Whether a value is the fill of an undefined lane. What happens to such a lane is no fault of its own.
-template <class T>
-AIEM_INLINE bool is_poison(T value) {
-  unsigned char byte = runner_now.poison;
-  if (byte == 0 || byte == 0xff) return false;
-  if constexpr (bits_of<T> == 4)
-    return value == T(byte) || value == T(byte >> 4);
-  else
-    return value == T(byte * 0x0101010101010101ull);
-}
-
 // An index past the end is reported, and wraps like the register field that holds it.
 AIEM_INLINE unsigned checked_index(const char *operation, unsigned index, unsigned count) {
   if (RUNNER_UNLIKELY(index >= count))

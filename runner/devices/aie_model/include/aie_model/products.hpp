@@ -58,8 +58,7 @@ template <class Lane>
 AIEM_COLD void report_wrap(unsigned index, Lane start, __int128 change, bool is_unsigned) {
   using Unsigned = std::make_unsigned_t<Lane>;
   __int128 exact = start + change, as_unsigned = Unsigned(start) + change;
-  if (exact == Lane(exact) || (is_unsigned && as_unsigned == Unsigned(as_unsigned)) || is_poison(start))
-    return;
+  if (exact == Lane(exact) || (is_unsigned && as_unsigned == Unsigned(as_unsigned))) return;
   runner_fault(RUNNER_ACCUMULATOR_WRAP, "lane %u reaches %.0Lf, which a %zu-bit accumulator wraps to %lld",
                index, (long double)exact, 8 * sizeof(Lane), (long long)Lane(exact));
 }
@@ -69,15 +68,8 @@ AIEM_COLD void report_product_wraps(const Acc &acc, FA a, FB b) {
   constexpr bool is_unsigned = !detail::is_signed_v<factor_t<FA>> && !detail::is_signed_v<factor_t<FB>>;
   for (unsigned i = 0; i < Acc::size(); i++) {
     __int128 sum = 0;
-    bool undefined = false;
-    for (unsigned k = 0; k < Terms; k++) {
-      auto x = a(i, k);
-      auto y = b(i, k);
-      sum += __int128(int64_t(x)) * int64_t(y);
-      // Products of bytes are too small to wrap a lane by themselves, and often equal the fill by chance.
-      undefined |= (sizeof x > 1 && is_poison(x)) || (sizeof y > 1 && is_poison(y));
-    }
-    if (!undefined) report_wrap(i, acc.lanes_[i], Subtract ? -sum : sum, is_unsigned);
+    for (unsigned k = 0; k < Terms; k++) sum += __int128(int64_t(a(i, k))) * int64_t(b(i, k));
+    report_wrap(i, acc.lanes_[i], Subtract ? -sum : sum, is_unsigned);
   }
 }
 
@@ -136,7 +128,7 @@ AIEM_INLINE Acc add_accums(const Acc &a, const Acc &b, bool is_unsigned = false)
       for (unsigned i = 0; i < Acc::size(); i++) {
         __int128 change =
             is_unsigned ? __int128(unsigned_t<typename Acc::value_type>(lane(b, i))) : lane(b, i);
-        if (!is_poison(lane(b, i))) report_wrap(i, lane(a, i), Subtract ? -change : change, is_unsigned);
+        report_wrap(i, lane(a, i), Subtract ? -change : change, is_unsigned);
       }
     return out;
   }

@@ -147,7 +147,7 @@ AIEM_COLD void settle_upshift(Acc &acc, const V &v, int shift, bool may_wrap) {
     bool fits_unsigned = !V::is_signed() && exact <= 2 * high + 1;
     if (mode != saturation_mode::none)
       set_lane(acc, i, exact > 0 ? high : -high - (mode != saturation_mode::symmetric));
-    else if (!may_wrap && !fits_unsigned && !is_poison(lane(v, i)))
+    else if (!may_wrap && !fits_unsigned)
       runner_fault(RUNNER_ACCUMULATOR_WRAP,
                    "lane %u: %lld shifted up by %d does not fit a %u-bit accumulator", i,
                    (long long)lane(v, i), shift, Acc::accum_bits());
