@@ -7,7 +7,8 @@ from pathlib import Path
 from runner.devices.base import Build, Signature
 from runner.devices.webgpu import bindings, checks
 from runner.devices.webgpu.interface import Access, Interface, Interfaces
-from runner.devices.webgpu.messages import Rejected
+from runner.devices.webgpu.messages import Binding, Rejected
+from runner.devices.webgpu.workgroup_memory import cleared
 from runner.errors import BuildError, CannotJudge, suggest
 from runner.mutation.edits import position
 from runner.mutation.wgsl.linking import Linked, has_entry, link
@@ -21,7 +22,7 @@ _PROBLEM = re.compile(r"(?:parsing|validation) error: (.*)|^\s*= (.*)", re.MULTI
 Validate = Callable[[str], None]
 
 
-def write_modules(build: Build, validate: Validate, folder: Path) -> Interfaces:
+def write_modules(build: Build, validate: Validate, folder: Path, keep_uniforms: bool) -> Interfaces:
     # Bytes that are not UTF-8, as in an old comment, become question marks.
     linked = link({path: build.sources[path].encode(errors="replace").decode() for path in build.units})
     # With no entry point anywhere, a syntax error may be what hides it.
@@ -31,7 +32,7 @@ def write_modules(build: Build, validate: Validate, folder: Path) -> Interfaces:
     entries: dict[str, Interface] = {}
     for number, module in enumerate(modules.values()):
         if signatures := [s for s, owner in zip(build.signatures, owners, strict=True) if owner is module]:
-            entries |= module.write(signatures, folder / str(number), build.for_mutants)
+            entries |= module.write(signatures, folder / str(number), build.for_mutants, keep_uniforms)
     return Interfaces(features=build.features, entries=entries)
 
 
@@ -40,17 +41,18 @@ class _Module:
         self._linked, self._sites, self._validate = linked, sites, validate
         text = linked.text
         try:
-            # This binding is only for validation: the text must be valid before it is analysed.
-            validate(text + (checks.declarations(999, sites) if sites else ""))
+            validate(text + (checks.declarations(sites) if sites else ""))
         except Rejected as error:
             raise self._shader_error(str(error)) from None
-        self._program = analyse(text)
+        self._program = analyse(cleared(analyse(text)))
         for start, _ in self._program.unparsed:
             file, line = self._origin(start)
             raise CannotJudge(f"{file}:{line}: runner cannot parse this declaration, so it cannot check it")
         self.entries = {node.name: node for node in self._program.functions if node.attribute("compute")}
 
-    def write(self, signatures: Sequence[Signature], stem: Path, for_mutants: bool) -> dict[str, Interface]:
+    def write(
+        self, signatures: Sequence[Signature], stem: Path, for_mutants: bool, keep_uniforms: bool
+    ) -> dict[str, Interface]:
         program = self._program
         try:
             taken = [number for group, number in bindings.resources(program).values() if group == 0]
@@ -60,7 +62,7 @@ class _Module:
             raise BuildError(f"{file}:{line}: {error}") from None
         free = next(n for n in range(2 * len(taken) + 1) if n not in taken and n + 1 not in taken)
         functions = {self.entries[signature.function] for signature in signatures}
-        text, accesses = checks.checked(program, functions, free, self._sites)
+        text, accesses = checks.checked(program, functions, free, self._sites, keep_uniforms)
         try:
             self._validate(text)
         except Rejected as error:
@@ -80,7 +82,11 @@ class _Module:
                 as_written=None if for_mutants or self._sites else as_written.name,
                 checked=checked.name,
                 slots=bound,
-                check_binding=free,
+                checked_bindings=[
+                    *(_as_checked(slot.binding, keep_uniforms) for slot in bound),
+                    Binding(0, free, "read-only-storage"),
+                    Binding(0, free + 1, "storage"),
+                ],
                 override_keys=_override_keys(program),
                 accesses=described,
             )
@@ -131,6 +137,11 @@ def _owner(modules: dict[Path, _Module], signature: Signature) -> _Module:
             f"Say which is meant with `module` in [entry.{signature.entry}]."
         )
     return modules[holders[0]]
+
+
+def _as_checked(binding: Binding, keep_uniforms: bool) -> Binding:
+    moved = binding.type == "uniform" and not keep_uniforms
+    return binding._replace(type="read-only-storage") if moved else binding
 
 
 def _override_keys(program: Program) -> dict[str, str]:

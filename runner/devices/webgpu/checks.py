@@ -6,7 +6,7 @@ compares each index with its array's length and counts loop iterations. Lines ke
 
 from collections.abc import Collection, Iterator
 
-from runner.mutation.wgsl.program import Program, effect_free, pointee
+from runner.mutation.wgsl.program import Program, effect_free, evaluate, pointee
 from runner.mutation.wgsl.syntax import LOOPS, Node
 from runner.mutation.wgsl.types import BOOL
 from runner.mutation.wgsl.wrapping import Wrapper, wrapped
@@ -21,18 +21,23 @@ def reach_words(sites: int) -> int:
     return (sites + 31) // 32
 
 
-def declarations(binding: int, sites: int) -> str:
+def declarations(sites: int) -> str:
     """What woven text names, to be put after it."""
     words = "".join(f"var<private> runner_reached_{word}: u32;\n" for word in range(reach_words(sites)))
     return f"""
 struct runner_Control {{ mutant: u32, loop_limit: u32, record: u32, canary: u32 }}
-@group(0) @binding({binding}) var<uniform> runner_control: runner_Control;
+var<private> runner_control: runner_Control;
 {words}"""
 
 
-def checked(program: Program, entries: Collection[Node], binding: int, sites: int) -> tuple[str, list[Node]]:
+def checked(
+    program: Program, entries: Collection[Node], binding: int, sites: int, keep_uniforms: bool
+) -> tuple[str, list[Node]]:
     """The copy, and the index expressions that it checks. OUTSIDE numbers them from 1."""
     wrappers = [_entry(program, entry) for entry in entries]
+    for node in () if keep_uniforms else program.declarations:
+        if (template := node.first("template")) and template.children[0].word == "uniform":
+            wrappers.append(Wrapper(*template.children[0].span, "/* ", " */ storage"))
     accesses: list[Node] = []
     for function in program.functions:
         for node in function.walk():
@@ -42,7 +47,7 @@ def checked(program: Program, entries: Collection[Node], binding: int, sites: in
                 accesses.append(node)
                 rest = f"), {length}, {len(accesses)}u, {' & '.join(_conditions(node)) or 'true'})"
                 wrappers.append(Wrapper(*node.children[1].span, "runner_index(u32(", rest))
-    text = wrapped(program.text, wrappers) + declarations(binding, sites) + _support(binding + 1, sites)
+    text = wrapped(program.text, wrappers) + declarations(sites) + _support(binding, sites)
     return text, accesses
 
 
@@ -55,8 +60,9 @@ def _entry(program: Program, function: Node) -> Wrapper:
     call = f"{inner}({', '.join(member.name for member in members)});"
     if loops:
         call = f"runner_before_loops(); {call} runner_after_loops();"
+    report = f"runner_control = runner_settings; {call} runner_report();"
     parameters = ", ".join(f"{member.name}: {member.children[-1].flat}" for member in members)
-    return Wrapper(*body.span, f"{{ {call} runner_report(); }} fn {inner}({parameters}) ", "")
+    return Wrapper(*body.span, f"{{ {report} }} fn {inner}({parameters}) ", "")
 
 
 def _counted(program: Program, loop: Node) -> Iterator[Wrapper]:
@@ -74,14 +80,14 @@ def _counted(program: Program, loop: Node) -> Iterator[Wrapper]:
 
 
 def _length(access: Node) -> str | None:
-    """An expression for the length of what is indexed. None where the compiler does the checking."""
+    """An expression for the length of what is indexed. None if it is unknown, or there is no need."""
     base, index = access.children
     if base.type is None:
         return None
     whole = pointee(base.type)
     if whole.name == "array" and not whole.count and not whole.node:
         return f"arrayLength({'' if base.type.name == 'ptr' else '&'}{base.flat})"
-    if index.constant:
+    if index.constant and 0 <= (evaluate(index) or 0) < (whole.count or 0):
         return None
     if whole.count or not whole.node:
         return f"{whole.count}u" if whole.count else None
@@ -106,7 +112,8 @@ def _support(binding: int, sites: int) -> str:
     words = [(REACHED + word, f"runner_reached_{word}") for word in range(reach_words(sites))]
     record = "".join(f"if {bits} != 0u {{ atomicOr(&runner_status[{at}], {bits}); }}\n" for at, bits in words)
     return f"""
-@group(0) @binding({binding})
+@group(0) @binding({binding}) var<storage, read> runner_settings: runner_Control;
+@group(0) @binding({binding + 1})
 var<storage, read_write> runner_status: array<atomic<u32>, {REACHED + len(words)}>;
 var<private> runner_outside: u32;
 var<private> runner_loops: u32;

@@ -39,11 +39,14 @@ class WebGpu(Device):
     def build(self, build: Build, cache: Cache) -> Artifact:
         assert self.adapter
         validate = partial(link().validate, Context(self.adapter, build.features))
+        # Lavapipe compiles a shader anew at each dispatch whose uniforms steer a loop or a large branch.
+        # Real GPUs do not, and have fewer storage bindings to spare.
+        keep_uniforms = not self.adapter.software
 
         def make(folder: Path) -> None:
             from runner.devices.webgpu.building import write_modules
 
-            interfaces = write_modules(build, validate, folder)
+            interfaces = write_modules(build, validate, folder, keep_uniforms)
             (folder / _INTERFACES).write_text(interfaces.model_dump_json(), "utf-8")
 
         texts = [(str(path), build.sources[path]) for path in build.units]

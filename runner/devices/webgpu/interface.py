@@ -36,7 +36,7 @@ class Interface(BaseModel):
     as_written: str | None  # files in the artifact. A build for mutants has only the checked one
     checked: str
     slots: list[Slot]
-    check_binding: int  # in group 0, the first of the two that the checks use
+    checked_bindings: list[Binding]  # those of the slots, then the checks' settings and status
     override_keys: dict[str, str]  # an override with an @id is set by that number
     accesses: list[Access]
 

@@ -10,7 +10,7 @@ from runner.calls import Buffer, Call, Invocation
 from runner.devices.base import Trial
 from runner.devices.webgpu import checks
 from runner.devices.webgpu.interface import Interface, Slot
-from runner.devices.webgpu.messages import Batch, Binding, Dispatch, Pipeline, Region
+from runner.devices.webgpu.messages import Batch, Dispatch, Pipeline, Region
 
 # The greatest offset alignment that WebGPU lets an adapter ask for. A guard is at least as long.
 ALIGNMENT = 256
@@ -93,12 +93,7 @@ class Packer:
         key = (invocation.entry, invocation.overrides, checked)
         if key not in self._pipelines:
             entry = self._entries[invocation.entry]
-            bindings = [slot.binding for slot in entry.slots]
-            if checked:
-                bindings += [
-                    Binding(0, entry.check_binding, "uniform"),
-                    Binding(0, entry.check_binding + 1, "storage"),
-                ]
+            bindings = entry.checked_bindings if checked else [slot.binding for slot in entry.slots]
             overrides = [(entry.override_keys.get(name, name), value) for name, value in invocation.overrides]
             file = f"{self._folder}/{entry.checked if checked else entry.as_written}"
             self._pipelines[key] = Pipeline(file, entry.function, tuple(bindings), tuple(overrides))

@@ -92,6 +92,8 @@ class Program:
             for value in node.expressions:
                 found = self._infer(value, scope)
                 node.type = found.concrete if found and node.word != "const" else found
+                # Unlike the specification, wgpu folds a `let` whose value is constant.
+                node.constant |= node.word == "let" and value.constant
             if annotation := node.first("annotation"):
                 node.type = self._named(annotation.children[0], scope)
 
@@ -179,7 +181,7 @@ def evaluate(node: Node) -> int | None:
     if node.kind == "literal" and node.type and node.type.integral:
         digits = types.split_number(node.word)[0]
         return int(digits, 16 if digits[:2].lower() == "0x" else 10)
-    if node.kind == "name" and node.target and node.target.word == "const" and node.constant:
+    if node.kind == "name" and node.target and node.target.word in ("const", "let") and node.constant:
         return next(map(evaluate, node.target.expressions), None)
     if node.kind == "group" or (node.kind == "call" and node.children[0].word in ("u32", "i32")):
         return evaluate(node.children[-1])

@@ -1,7 +1,7 @@
 """How one edit is switched on at run time: what to wrap around the original, and where.
 
 The variant is the edited text itself, so that it means what it would in a build of its own, and is
-refused where that would be. Switches read a uniform buffer, so they keep control flow uniform.
+refused where that would be. A switch is the same for all invocations, so barriers stay together.
 """
 
 from collections.abc import Iterator, Sequence
@@ -129,7 +129,7 @@ def _wanted(node: Node) -> Type | None:
     if not (parent and node.type):
         return None
     if parent.kind == "declaration":
-        return None if parent.constant or _checked_where_used(parent) else parent.type
+        return None if parent.word == "const" or _checked_where_used(parent) else parent.type
     if parent.kind == "jump" and parent.word == "return":
         return list(parent.lineage())[-1].type
     if parent.kind in ("if", "while", "for", "jump"):
@@ -161,7 +161,7 @@ def _declared(statements: Sequence[Node]) -> list[Node]:
 
 def _same_declaration(old: Node, new: Node) -> bool:
     same = (old.word, old.name, old.type) == (new.word, new.name, new.type)
-    if old.constant or (all(value.constant for value in new.expressions) and _checked_where_used(old)):
+    if old.word == "const" or (all(value.constant for value in new.expressions) and _checked_where_used(old)):
         return False
     return same and old.type is not None and _storable(old.type)
 

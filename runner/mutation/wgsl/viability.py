@@ -26,7 +26,24 @@ def viable(program: Program, node: Node, span: Span, replacement: str) -> bool:
         return False
     if old.parent and old.parent.kind == "assignment" and not _legal_operand(old.parent.word[:-1], new):
         return False
+    if old.parent and old.parent.word in ("let", "const") and not _legal_uses(program, old.parent, new):
+        return False
     return _fits(new, wanted) and all(map(_legal, new.walk()))
+
+
+def _legal_uses(program: Program, declaration: Node, value: Node) -> bool:
+    """The compiler sees through the name of a constant shift, divisor or index."""
+    if not value.constant:
+        return True
+    scope = list(declaration.lineage())[-1]
+    for top in [scope] if scope.kind == "function" else program.declarations:
+        for user in top.walk():
+            if user.kind in ("binary", "assignment", "index") and user.children[1].target is declaration:
+                if user.kind == "index" and not _legal_index(user.children[0], value):
+                    return False
+                if not _legal_operand(user.word.rstrip("="), value):
+                    return False
+    return True
 
 
 def _destination(root: Node) -> Type | None:
@@ -63,10 +80,14 @@ def _legal(node: Node) -> bool:
         if node.word in types.COMPARISONS and not _same_shape(left, right):
             return False
         return _legal_operand(node.word, right) and _fits(left, both) and _fits(right, both)
-    if node.kind == "index" and (value := evaluate(node.children[1])) is not None:
-        whole = node.children[0].type
-        return value >= 0 and not (whole and whole.count and value >= whole.count)
+    if node.kind == "index":
+        return _legal_index(*node.children)
     return node.kind != "call" or _legal_call(node)
+
+
+def _legal_index(base: Node, index: Node) -> bool:
+    value, count = evaluate(index), base.type.count if base.type else None
+    return value is None or (value >= 0 and not (count and value >= count))
 
 
 def _same_shape(left: Node, right: Node) -> bool:

@@ -1,8 +1,7 @@
 """Weaves edits into WGSL, keeping every line where it is.
 
-The woven text names two things that the device declares: the uniform `runner_control.mutant`, which is
-0 or the variant to turn on, and the private words `runner_reached_N`, with a bit for each site. A site
-is a statement.
+The woven text names two things that the device declares: `runner_control.mutant`, which is 0 or the
+variant to turn on, and the words `runner_reached_N`, with a bit for each site. A site is a statement.
 """
 
 import re

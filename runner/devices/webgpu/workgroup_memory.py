@@ -1,0 +1,58 @@
+"""Clears workgroup memory. WGSL promises that it starts as zeros, and wgpu-native leaves it stale."""
+
+from runner.mutation.splicing import Change, insertion, splice
+from runner.mutation.wgsl.program import Program
+from runner.mutation.wgsl.syntax import Node
+from runner.mutation.wgsl.types import Type
+
+
+def cleared(program: Program) -> str:
+    """The text, unchanged unless an entry point uses workgroup memory. Lines keep their numbers."""
+    shared = [
+        node
+        for node in program.declarations
+        if (template := node.first("template")) and template.children[0].word == "workgroup"
+    ]
+    changes: list[Change] = []
+    for entry in program.functions if shared else ():
+        used = {name.target for name in program.reachable(entry)}
+        variables = [variable for variable in shared if variable in used]
+        if variables and (size := entry.attribute("workgroup_size")):
+            step = " * ".join(f"u32({axis.flat})" for axis in size.children)
+            body = " ".join(_clearing(variable.name, variable.type, step) for variable in variables)
+            function = f"runner_clear_{entry.name}"
+            if not (lane := _lane(entry)):
+                lane = "runner_lane"
+                opening = next(token for token in entry.tokens if token.text == "(")
+                changes.append(insertion(opening.end, f"@builtin(local_invocation_index) {lane}: u32, "))
+            changes += [
+                insertion(entry.children[-1].tokens[0].end, f" {function}({lane}); workgroupBarrier();"),
+                insertion(len(program.text), f"fn {function}(runner_lane: u32) {{ {body} }}\n"),
+            ]
+    return splice(program.text, changes)
+
+
+def _lane(holder: Node) -> str | None:
+    """How the entry already names its local_invocation_index, which it may ask for only once."""
+    for member in holder.all("member"):
+        if (builtin := member.attribute("builtin")) and builtin.children[0].word == "local_invocation_index":
+            return member.name
+        if member.type and member.type.node and (inner := _lane(member.type.node)):
+            return f"{member.name}.{inner}"
+    return None
+
+
+def _clearing(place: str, found: Type | None, step: str | None) -> str:
+    """The invocations share the outermost array, `step` elements apart. Within it, `step` is None."""
+    if found is None:
+        return ""
+    if found.name == "array" and found.node:
+        index = f"runner_at_{place.count('[')}"
+        first = "runner_lane" if step else "0u"
+        head = f"var {index} = {first}; {index} < u32({found.node.flat}); {index} += {step or '1u'}"
+        return f"for ({head}) {{ {_clearing(f'{place}[{index}]', found.element, None)} }}"
+    if found.node:
+        members = found.node.all("member")
+        return " ".join(_clearing(f"{place}.{member.name}", member.type, step) for member in members)
+    store = f"atomicStore(&{place}, {found.scalar}());" if found.name == "atomic" else f"{place} = {found}();"
+    return f"if runner_lane == 0u {{ {store} }}" if step else store
