@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import shutil
 import subprocess
 import tempfile
@@ -20,6 +21,7 @@ from runner.plan.models import Plan
 from runner.processes import describe_exit
 
 MAX_TEXT_BYTES = 64 << 20
+_COPIED_BYTES = 1 << 20
 
 # From a path of the user's to where it is found.
 Locate = Callable[[Path], Path]
@@ -66,27 +68,28 @@ def _from_command(command: Command, values: Mapping[str, Any], seconds: float) -
                 stdin=subprocess.DEVNULL,
                 stdout=printed,
                 stderr=subprocess.PIPE,
+                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (MAX_TEXT_BYTES + 1,) * 2),
                 timeout=max(seconds, LEAST_SECONDS),
             )
         except subprocess.TimeoutExpired as error:
             raise GeneratorFailed(f"`{command}` did not end in {error.timeout:g} s") from None
         except (OSError, ValueError) as error:
             raise GeneratorFailed(f"cannot run `{command}`: {error}") from None
+        if printed.seek(0, os.SEEK_END) > MAX_TEXT_BYTES:
+            raise GeneratorFailed(f"`{command}` printed more than the limit of {MAX_TEXT_BYTES:,} bytes")
         if done.returncode:
             said = done.stderr.decode(errors="replace").strip()
             last = said.rpartition("\n")[2][-500:]
             failure = GeneratorFailed(f"`{command}` {describe_exit(done.returncode)}: {last}")
             failure.said = said if done.returncode > 0 else ""
             raise failure
-        if printed.seek(0, os.SEEK_END) > MAX_TEXT_BYTES:
-            raise GeneratorFailed(f"`{command}` printed more than the limit of {MAX_TEXT_BYTES:,} bytes")
         printed.seek(0)
         return printed.read().decode(errors="surrogateescape")
 
 
 @contextmanager
 def edited_copy(loaded: LoadedPlan, scratch: Path, path: Path, text: str) -> Iterator[Locate]:
-    """The folders that the generators use, with `text` as the file `path`. Most of it is links."""
+    """The folders that the generators use, with `text` as the file `path`. Sub-folders are links."""
     plan = loaded.plan
     homes = {path.parent, loaded.path.parent, *plan.kernel.python_path}
     homes |= {source.command.folder for source in generators_of(plan) if source.command}
@@ -102,11 +105,7 @@ def edited_copy(loaded: LoadedPlan, scratch: Path, path: Path, text: str) -> Ite
             locate(folder).mkdir(exist_ok=True)
             for child in set(folder.iterdir()) - folders - {path, folder / "__pycache__"}:
                 # A script finds its neighbours by its real path, so a link would lead it to the originals.
-                if (
-                    folder in homes
-                    and child.is_file()
-                    and (child.suffix == ".py" or os.access(child, os.X_OK))
-                ):
+                if folder in homes and child.is_file() and child.stat().st_size <= _COPIED_BYTES:
                     shutil.copy(child, locate(child))
                 else:
                     locate(child).symlink_to(child)

@@ -39,6 +39,7 @@ from runner.plan.sets import CaseSet
 from runner.steps.schedule import RunStep
 
 _CHUNK_BYTES = 1 << 20
+_IMITATION = re.compile("qemu|emulat|simulat|stand-in", re.I)
 
 
 def capture(path: Path, sets: Sequence[str], options: Options, out: Path, note: str) -> Provenance:
@@ -74,6 +75,11 @@ def capture(path: Path, sets: Sequence[str], options: Options, out: Path, note: 
 
 def hardware_of(device: Device) -> str | None:
     """The chip that computes a device's outputs. None unless it is known to be silicon."""
+    chip = _chip_of(device)
+    return None if not chip or _IMITATION.search(chip) else chip
+
+
+def _chip_of(device: Device) -> str | None:
     if device.name == "host":
         facts = dict(re.findall(r"^(.*?)\s*: (.*)$", Path("/proc/cpuinfo").read_text(), re.M))
         chip = facts.get("model name") or f"{platform.machine()} CPU"
@@ -81,7 +87,7 @@ def hardware_of(device: Device) -> str | None:
             f", {key} {facts[key]}" for key in ("cpu family", "model", "CPU part") if key in facts
         )
         virtual = ", in a virtual machine" if "hypervisor" in facts.get("flags", "").split() else ""
-        return None if "QEMU" in chip else chip + virtual
+        return chip + virtual
     if device.name == "webgpu":
         return device.details.get("adapter") if device.details.get("software") == "no" else None
     return device.details.get("chip") if device.name == "npu" else None

@@ -81,7 +81,7 @@ def _why_skipped(device: Device, prepared: Prepared, plan: int) -> str | None:
     if device.missing and not (prepared.options.build_only and builds):
         return device.missing
     if not any(run.is_for(device.name) for run in schedule.runs):
-        return "every set is for other devices"
+        return "every set is for other devices" if schedule.runs else "the plan is only for `runner capture`"
     return None
 
 

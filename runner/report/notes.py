@@ -19,7 +19,7 @@ def notes_of(report: Report, cells: list[Cell], kills: bool = True) -> dict[str,
                 for line in dict.fromkeys(_of_cell(cell, kills)):
                     devices[line].append(cell.device)
         for line, names in devices.items():
-            notes[f"{plan.name} on {', '.join(names)}"].append(line)
+            notes[f"{plan.name} on {' and '.join(names)}"].append(line)
         for capture in plan.captures:
             origin = f"on {capture.hardware}" if capture.hardware else "in software, NOT on hardware"
             line = f"{capture.file} was captured from {capture.device}, {origin}"
@@ -81,6 +81,8 @@ def _bases(cases: list[Result]) -> Iterator[str]:
     }
     bases = Counter[str | None](result.basis for result in cases if result.outcome != "skipped")
     yield from (f"{count(bases[basis], 'case')} {words[basis]}" for basis in words if bases[basis])
+    if agreeing := [r.set for r in cases if r.basis == "model" and r.outcome == "passed"]:
+        yield f"the reference agrees with the captures in {', '.join(dict.fromkeys(agreeing))}"
 
 
 def _measures(cases: list[Result]) -> Iterator[str]:

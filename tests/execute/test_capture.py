@@ -143,6 +143,7 @@ def test_a_capture_from_a_model_never_claims_hardware(judged):
         ("webgpu", {"adapter": "llvmpipe", "software": "yes"}, None),
         ("webgpu", {"adapter": "a GPU", "software": "no"}, "a GPU"),
         ("npu", {"chip": "a chip"}, "a chip"),
+        ("npu", {"chip": "a chip (stand-in)"}, None),
         ("aie2p-model", {"chip": "a chip"}, None),
     ],
 )
