@@ -21,6 +21,8 @@ def factor(rng: np.random.Generator, shape: Shape, family: str) -> Array:
     if family in ("ties", "near-ties"):
         # Two odd numbers from 47 to 63 give an odd product of 12 bits, midway between two halves.
         return _signs(rng, shape) * (47 + 2 * rng.integers(0, 9, shape))
+    if family == "least-nan":
+        return rng.choice([0x7C01, 0xFC01, 0x3C00, 0x3C00], shape).astype(np.uint16).view(np.float16)
     if family == "any-bits":
         return rng.integers(0, 1 << 16, shape, np.uint16).view(np.float16)
     scale = {"ordinary": 4.0, "cancelling": 4.0, "subnormal": 2.0**-8, "overflowing": 400.0}[family]
@@ -34,7 +36,7 @@ def addend(rng: np.random.Generator, shape: Shape, family: str, a: Array, b: Arr
         # Too small for a single to keep, so rounding twice sees a tie where there is none.
         return _signs(rng, shape) * 2.0 ** rng.integers(-24, -14, shape)
     if family == "cancelling":
-        return -(a.astype(np.float64) * b)
+        return np.asarray(-(a.astype(np.float64) * b))
     if family == "subnormal":
         return rng.uniform(-(2.0**-15), 2.0**-15, shape)
     return factor(rng, shape, family)
