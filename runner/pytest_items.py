@@ -92,20 +92,22 @@ class PlanItem(pytest.Item):
 
     def runtest(self) -> None:
         assert isinstance(self.parent, PlanFile)
-        report, by_part = self.parent.report, self.parent.results
-        own, of_devices = by_part.get(self.part, []), by_part.get(("set", ""), [])
+        report, own = self.parent.report, self.parent.results.get(self.part, [])
+        of_devices = self.parent.results.get(("set", ""), [])
+        gates = [gate for gate in report.gates if gate.rule == "min_score" and self.part[0] == "score"]
+        problems = [f"on {gate.device}: {gate.message}" for gate in gates if not gate.ok]
+        if report.message:
+            problems += [report.message, *(f"{r.device}: {r.message}" for r in of_devices if r.ok)]
         failures = [result for result in (*of_devices, *own) if not result.ok]
-        if self.part[0] == "score":
-            gates = [gate for gate in report.gates if gate.rule == "min_score"]
-            if missed := [f"on {gate.device}: {gate.message}" for gate in gates if not gate.ok]:
-                pytest.fail(inert("\n".join(missed)), pytrace=False)
-        if failures or report.message:
+        if any(result.outcome == "skipped" and not result.ok for result in own):
+            # The kernel's own failures are why.
+            failures = [result for result in report.results if not result.ok and result.kind != "mutant"]
+            failures += [result for result in own if not result.ok]
+        if problems or failures:
             items = items_of(cells_of(replace(report, results=failures, gates=[])))
-            texts = [report.message, *(f"{item.result.outcome} {item.title}\n{item.body}" for item in items)]
-            pytest.fail(inert("\n\n".join(filter(None, texts))), pytrace=False)
-        if self.part[0] == "score" and gates:
-            return
-        if all(result.outcome in ("skipped", "unviable") for result in own):
+            problems += [f"{item.result.outcome} {item.title}\n{item.body}" for item in items]
+            pytest.fail(inert("\n\n".join(problems)), pytrace=False)
+        if not gates and all(result.outcome in ("skipped", "unviable") for result in own):
             reasons = [result.message for result in own or of_devices]
             pytest.skip(inert(reasons[0]) if reasons else "it is for other devices")
         for result in own:
