@@ -3,7 +3,9 @@
 import os
 import signal
 import sys
+from difflib import get_close_matches
 from importlib import import_module
+from pathlib import Path
 from typing import NoReturn
 
 import click
@@ -36,6 +38,9 @@ class _Commands(click.Group):
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if args and args[0] not in (*_COMMANDS, "--help", "-h", "--version"):
+            close = get_close_matches(args[0], _COMMANDS, n=1, cutoff=0.7)
+            if close and args[0].isalpha() and not Path(args[0]).exists():
+                raise PlanError(args[0], "it is not a command", f"Did you mean `runner {close[0]}`?")
             args = ["run", *args]
         return super().parse_args(ctx, args)
 

@@ -20,7 +20,7 @@ class Item:
     @property
     def title(self) -> str:
         result = self.result
-        where = f"{result.plan} on {', '.join(self.devices)}"
+        where = f"{result.plan} on {' and '.join(self.devices)}"
         if result.outcome == "skipped" and result.kind == "mutant":
             return f"{where}: {count(1 + len(self.alike), 'mutant')}: {result.message}"
         at = f" ({place(result.location)})" if result.kind == "mutant" and result.location else ""

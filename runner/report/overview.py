@@ -125,10 +125,10 @@ def verdict_of(report: Report, cells: list[Cell]) -> Verdict:
     models = [device for device in ran if device.endswith("-model")]
     where = [device for device in ran if device not in models]
     if models:
-        where.append(f"{', '.join(models)} ({'models' if models[1:] else 'a model'}, not the NPU)")
-    parts = [f"on {', '.join(where)}"]
+        where.append(f"{' and '.join(models)} ({'models' if models[1:] else 'a model'}, not the NPU)")
+    parts = [f"on {' and '.join(where)}"]
     if skipped := _devices(cells, "skipped"):
-        parts.append(f"skipped {', '.join(skipped)}")
+        parts.append(f"skipped {' and '.join(skipped)}")
     if report.narrowed_by:
         parts.append(f"only the part selected by {' and '.join(report.narrowed_by)}")
     return Verdict("PASSED", "good", "; ".join(parts))

@@ -1,6 +1,8 @@
 """The summary after a run: failures first, then a table, notes and the verdict."""
 
 import os
+import sys
+import textwrap
 from collections.abc import Iterator
 
 import click
@@ -13,6 +15,7 @@ from runner.report.text import inert, one_line
 from runner.results import Report
 
 _COLOURS: dict[Tone, str] = {"good": "green", "bad": "red", "neutral": "yellow"}
+_DEVICE_WIDTH = 36
 
 
 def summarise(report: Report) -> None:
@@ -46,6 +49,8 @@ def _table(cells: list[Cell]) -> str:
     rows = [list(map(one_line, row)) for row in rows]
     for cell, row in zip(cells, rows, strict=True):
         row[headings.index("result")] = _painted(cell.verdict.word, cell.verdict.tone)
+        if sys.stdout.isatty():  # An adapter's name alone can fill the screen.
+            row[headings.index("device")] = textwrap.fill(one_line(cell.device), _DEVICE_WIDTH)
     return tabulate(rows, headings, disable_numparse=True)
 
 

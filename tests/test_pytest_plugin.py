@@ -1,0 +1,88 @@
+import re
+import subprocess
+import sys
+
+import pytest
+
+from tests.helpers import environment
+from tests.tiny import REFERENCE, mutant, tiny
+
+PROBE = '[[probe]]\nname = "lengths-2"\nentry = "twice"\nreference = "ref.py:twice"\nsweep = { n = [1] }\n'
+COUNTING = REFERENCE.replace("    return", "    open('calls', 'a').write('.')\n    return")
+
+
+def run_pytest(project, *words, **env):
+    """The exit status, each item's outcome, and the output. It loads this plugin alone."""
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-v", "-p", "kernel_plans", *words],
+        cwd=project.path,
+        env=environment(PYTEST_DISABLE_PLUGIN_AUTOLOAD=1, COLUMNS=200, **env),
+        capture_output=True,
+        text=True,
+    )
+    outcomes = dict(
+        re.findall(r"^plan.toml::(.*?) (PASSED|FAILED|SKIPPED|XFAIL)\b", done.stdout, re.MULTILINE)
+    )
+    return done.returncode, outcomes, done.stdout + done.stderr
+
+
+@pytest.fixture
+def plan(project):
+    mutants = mutant("thrice", "* 2", "* 3") + mutant("not equal", "i < n", "i != n")
+    return tiny(project, PROBE + mutants).write({"ref.py": COUNTING})
+
+
+def test_plans_are_left_alone_unless_asked_for(plan):
+    code, outcomes, _ = run_pytest(plan)
+    assert (code, outcomes) == (pytest.ExitCode.NO_TESTS_COLLECTED, {})
+
+
+def test_each_set_probe_and_mutant_is_an_item_and_the_plan_runs_once(plan):
+    code, outcomes, output = run_pytest(plan, "--runner-plans", "plan.toml")
+    assert code == 1
+    assert outcomes == {
+        "corpus[lengths]": "PASSED",
+        "probe[lengths-2]": "PASSED",
+        "mutant[thrice]": "PASSED",
+        "mutant[not equal]": "FAILED",
+    }
+    assert "rerun: runner plan.toml --device host -k 'not equal'" in output
+    assert len((plan.path / "calls").read_text()) == 15
+
+
+def test_a_selected_set_runs_alone(plan):
+    code, outcomes, output = run_pytest(plan, "plan.toml::corpus[lengths]")
+    assert (code, outcomes) == (0, {"corpus[lengths]": "PASSED"})
+    assert len((plan.path / "calls").read_text()) == 10
+    assert "plan.toml: PASSED: on host" in output
+
+
+def test_a_mutant_fails_when_the_kernel_does(plan):
+    plan.write({"pytest.ini": "[pytest]\nrunner_plans = *.toml"}).edit("ref.py", "* 2", "* 4")
+    code, outcomes, output = run_pytest(plan, "-k", "thrice")
+    assert (code, outcomes) == (1, {"mutant[thrice]": "FAILED"})
+    assert "mismatch: y[0]" in output
+
+
+def test_nothing_passes_or_is_skipped_when_no_device_is_there(plan):
+    code, outcomes, output = run_pytest(plan, "plan.toml", CXX="no-such-compiler")
+    assert (code, set(outcomes.values())) == (1, {"FAILED"})
+    assert "nothing ran" in output
+    assert "no-such-compiler" in output
+
+
+@pytest.mark.parametrize(("least", "score", "survivor"), [(10, "PASSED", "XFAIL"), (100, "FAILED", "FAILED")])
+def test_the_score_is_an_item(project, least, score, survivor):
+    body = "for (int i = 0; i < n; i++) y[i] = x[i] * 2; if (n > 99) y[0] = 7;"
+    _, outcomes, _ = run_pytest(
+        tiny(project, f'[mutation]\ngenerate = ["k"]\nmin_score = {least}', body), "plan.toml"
+    )
+    assert outcomes.pop("score") == score
+    assert set(outcomes.values()) == {"PASSED", survivor}
+
+
+def test_a_bad_plan_is_a_collection_error(plan):
+    code, _, output = run_pytest(plan.edit("plan.toml", "sweep", "sweap"), "plan.toml")
+    assert code == pytest.ExitCode.INTERRUPTED
+    assert "Did you mean 'sweep'?" in output
+    assert "Traceback" not in output
