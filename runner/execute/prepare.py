@@ -52,9 +52,7 @@ class Prepared:
             lacking = device.missing or device.lacks(self.worker.plans[plan].plan.kernel.features)
             return replace(device, missing=lacking)
         found = f"it compiles {', '.join(sorted(device.suffixes))} files, and the plan has no such module"
-        if self.options.devices:
-            return replace(device, missing=found)
-        raise self.worker.plans[plan].error(("devices",), f"{device.name}: {found}", "List another device.")
+        return replace(device, missing=found)
 
 
 def required_by_environment() -> list[str]:

@@ -20,7 +20,7 @@ from runner.plan.fields import (
 )
 from runner.plan.generators import GeneratedModule
 
-MAX_BUFFERS = 32
+MAX_ARGS, MAX_BUFFERS = 40, 32
 
 Rounding = Literal[
     "floor",
@@ -132,7 +132,7 @@ class Modes(Table):
 class Entry(Table):
     """An exported function: `extern "C"` in C++, a compute entry point in WGSL."""
 
-    args: list[Arg]
+    args: Annotated[list[Arg], Field(max_length=MAX_ARGS)]
     """The arguments, in call order."""
     function: Identifier | None = None
     """The function's name in the source, where it is not the entry's."""

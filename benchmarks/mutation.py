@@ -1,0 +1,102 @@
+"""Mutants a second against universalmutator, woven against isolated, and a rerun against a cold run."""
+
+import random
+import shutil
+import struct
+import subprocess
+from pathlib import Path
+
+from benchmarks.timing import ACCEPTANCE, BIN, RUNNER, judged, median, results_of, scratch, timed
+from runner.cases.entry_case import SweptSet
+from runner.plan.load import load_plan
+from runner.steps.compile import compile_plan
+from runner.steps.schedule import Selection
+
+QOPS = ACCEPTANCE / "qops"
+PEER_TEST = Path(__file__).with_name("mutation_peer") / "qops_test.cc"
+PEER_SAMPLE, ISOLATED_SAMPLE = 200, 24
+
+
+def write_cases(path: Path) -> None:
+    """The plan's own cases, in the form that the peer's test reads."""
+    loaded = load_plan(QOPS / "plan.toml")
+    sets = {row.name: SweptSet(loaded.plan, row) for row in loaded.plan.corpus}
+    packed = []
+    for run in compile_plan(loaded, Selection()).runs:
+        for step in run.cases:
+            swept, parameters = sets[run.source], step.parameters or {}
+            frame = swept.frame(parameters)
+            inputs = swept.inputs.make(step.data_name, step.pattern, frame.slots, parameters)
+            case = swept.case(frame, inputs, parameters, lambda calls: [])
+            [invocation], expected = case.call.invocations, case.outputs[0].expected or b""
+            data = [buffer.data for buffer in case.call.buffers if buffer.data]
+            scalars = [
+                int.from_bytes(a, "little", signed=True) for a in invocation.args if isinstance(a, bytes)
+            ]
+            sizes = [len(data), *[*map(len, data), 0, 0][:3], len(expected)]
+            head = struct.pack("16s10q", invocation.entry.encode(), *sizes, *[*scalars, 0, 0][:5])
+            packed.append(head + b"".join(part + bytes(-len(part) % 8) for part in (*data, expected)))
+    packed.sort(key=len)
+    path.write_bytes(b"".join(packed))
+
+
+def peer_rate() -> float:
+    """Only its build and test of mutants that compile are timed: not making, or weeding out, the others."""
+    with scratch() as folder:
+        shutil.copy(QOPS / "qops.cc", folder / "qops.cpp")
+        (folder / "mutants").mkdir()
+        write_cases(folder / "cases.bin")
+        timed(["c++", "-O2", PEER_TEST, "-ldl", "-o", "qops_test"], folder)
+        timed([BIN / "mutate", "qops.cpp", "--noCheck", "--mutantDir", "mutants"], folder)
+        mutants = sorted((folder / "mutants").iterdir())
+        random.Random(0).shuffle(mutants)
+        kept = 0
+        for mutant in mutants:
+            check = ["c++", "-w", "-fsyntax-only", str(mutant)]
+            if kept < PEER_SAMPLE and subprocess.run(check, capture_output=True).returncode == 0:
+                kept += 1
+            else:
+                mutant.unlink()
+        test = "c++ -w -O1 -shared -fPIC qops.cpp -o qops.so && ./qops_test"
+        timed(["sh", "-c", test], folder)  # The original must pass.
+        return (
+            kept
+            / timed([BIN / "analyze_mutants", "qops.cpp", test, "--mutantDir", "mutants"], folder).seconds
+        )
+
+
+def against_the_peer() -> None:
+    command = [RUNNER, QOPS / "plan.toml"]
+    count, seconds, theirs = len(judged(results_of(command))), median(command), peer_rate()
+    rates = f"{count / seconds:.0f} a second against {theirs:.1f}"
+    ratio = count / seconds / theirs
+    print(f"qops: {count} mutants in {seconds:.2f} s, {rates}, {ratio:.1f} times universalmutator")
+
+
+def woven_against_isolated() -> None:
+    """Each is the whole cold command, less that of the same plan without mutants."""
+    with scratch() as folder:
+        full = Path("plans/npu-full.toml").resolve()
+        head = f"extends = {str(full)!r}\ndevices = ['aie2-model']\nmutant = []\n"
+        (folder / "generated.toml").write_text(head)
+        (folder / "bare.toml").write_text(head + "mutation = { generate = [], excuse = [] }")
+        command = [RUNNER, folder / "generated.toml"]
+        names = [result["name"] for result in judged(results_of(command))]
+        sample = [word for name in random.Random(0).sample(names, ISOLATED_SAMPLE) for word in ("-k", name)]
+        bare = median([RUNNER, folder / "bare.toml"], runs=3)
+        woven = (median(command, runs=3) - bare) / len(names)
+        isolated = (timed([*command, "--isolate", *sample]).seconds - bare) / ISOLATED_SAMPLE
+    each = f"{woven * 1e3:.1f} ms woven ({len(names)}), {isolated * 1e3:.0f} ms isolated ({ISOLATED_SAMPLE})"
+    print(f"a mutant of the bundled AIE kernel: {each}, {isolated / woven:.1f} times")
+
+
+def rerun_against_cold() -> None:
+    with scratch() as cache:
+        cold, again = (timed([RUNNER, "plans/npu-full.toml"], cache=cache).seconds for _ in range(2))
+    print(f"npu-full: {cold:.1f} s cold, {again:.1f} s unchanged, {again / cold:.2f} of the cold time")
+
+
+def main() -> None:
+    against_the_peer()
+    woven_against_isolated()
+    rerun_against_cold()
