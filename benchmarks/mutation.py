@@ -79,7 +79,7 @@ def woven_against_isolated() -> None:
         full = Path("plans/npu-full.toml").resolve()
         head = f"extends = {str(full)!r}\ndevices = ['aie2-model']\nmutant = []\n"
         (folder / "generated.toml").write_text(head)
-        (folder / "bare.toml").write_text(head + "mutation = { generate = [], excuse = [] }")
+        (folder / "bare.toml").write_text(head + "mutation.generate = []")
         command = [RUNNER, folder / "generated.toml"]
         names = [result["name"] for result in judged(results_of(command))]
         sample = [word for name in random.Random(0).sample(names, ISOLATED_SAMPLE) for word in ("-k", name)]

@@ -107,7 +107,9 @@ def _generated(loaded: LoadedPlan, sources: Mapping[Path, str]) -> Iterator[Muta
                 devices = frozenset(excuse.devices) if excuse.devices else None
                 step = replace(step, expect="equivalent", reason=excuse.reason, excused_on=devices)
             yield step
-    for name in excuses:
+    # A plan that extends another turns generation off with `generate = []` alone.
+    turned_off = not plan.mutation.generate and "generate" in plan.mutation.model_fields_set
+    for name in () if turned_off else excuses:
         remedy = f"Remove the excuse, or update it if its line has changed. {suggest(name, names)}"
         raise loaded.error(
             ("mutation", "excuse", name), "the excuse matches no generated mutant", remedy[:400]

@@ -52,12 +52,16 @@ def strengthen(path: Path, options: Options, folder: Path, tries: int, listener:
         mutants = (result for result in report.results if result.kind == "mutant")
         alive = {r.name for r in mutants if r.outcome in ("survived", "uncovered") and r.expect == "killed"}
         outcome = Strengthened(loaded.plan, device.label, len(alive), schedule.sources)
-        outcome.undecided = [mutant for mutant in schedule.mutants if mutant.name in alive]
+        survivors = [mutant for mutant in schedule.mutants if mutant.name in alive]
+        # An edit to a generator is no part of any build that the search could switch.
+        unsearched = [mutant for mutant in survivors if mutant.edit.path in schedule.generator_files]
+        outcome.undecided = [mutant for mutant in survivors if mutant not in unsearched]
         left_out = {result.name for result in report.results if result.outcome == "skipped"}
-        if alive:
+        if outcome.undecided:
             _Campaign(prepared, device, outcome, folder).run(
                 list(_searchable(prepared, device, left_out)), tries
             )
+        outcome.undecided += unsearched
         return outcome
 
 

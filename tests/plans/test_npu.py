@@ -31,7 +31,7 @@ REDUCED = """
     probe = []
     width = []
     mutant = []
-    mutation = { generate = [], excuse = [] }
+    mutation.generate = []
 
     [[corpus]]
     name = "graphs"
