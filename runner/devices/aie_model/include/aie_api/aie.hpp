@@ -20,6 +20,7 @@
 
 #include "../aie_model/arithmetic.hpp"
 #include "../aie_model/bfloat16_limits.hpp"
+#include "../aie_model/block_mmul.hpp"
 #include "../aie_model/buffer_streams.hpp"
 #include "../aie_model/compare.hpp"
 #include "../aie_model/convert.hpp"

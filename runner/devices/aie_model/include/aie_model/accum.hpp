@@ -49,6 +49,8 @@ class accum {
   template <class T>
   AIEM_INLINE explicit accum(const vector<T, Elems> &v, int shift = 0)
       : accum(model::upshift_lanes<Tag>(v, shift)) {}
+  template <class T>
+  AIEM_INLINE explicit accum(const block_vector<T, Elems> &v, int = 0) : accum(v.widened()) {}
 
   AIEM_INLINE storage_t to_native() const { return storage_t(*this); }
   AIEM_INLINE operator storage_t() const { return to_native(); }
@@ -61,6 +63,10 @@ class accum {
   template <class T>
   AIEM_INLINE void from_vector(const vector<T, Elems> &v, int shift = 0) {
     *this = model::upshift_lanes<Tag>(v, shift);
+  }
+  template <class T>
+  AIEM_INLINE void from_vector(const block_vector<T, Elems> &v, int = 0) {
+    *this = v.widened();
   }
   template <class T>
   AIEM_INLINE void from_vector_sign(const vector<T, Elems> &v, bool sign, int shift = 0) {
@@ -80,6 +86,10 @@ class accum {
   template <class T>
   AIEM_INLINE vector<T, Elems> to_vector(int shift = 0) const {
     return model::shift_round_saturate<T>(*this, shift);
+  }
+  template <BlockType T>
+  AIEM_INLINE auto to_vector(int = 0) const {
+    return block_vector<T, Elems>::narrowed(*this);
   }
   AIEM_INLINE auto to_vector() const
     requires std::is_same_v<Tag, accfloat>

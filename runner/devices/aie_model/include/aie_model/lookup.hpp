@@ -27,7 +27,9 @@ template <class Entry> inline constexpr int offset_bits = Utils::log2(2 * sizeof
 // A value of one byte takes two in a table.
 template <class T> using table_entry_t = std::conditional_t<sizeof(T) == 1, uint16, T>;
 
-template <class T> struct segment { T slope, offset; };
+template <class T> struct segment {
+  T slope, offset;
+};
 
 }  // namespace model
 
@@ -38,16 +40,20 @@ struct lut {
   using offset_type = OffsetType;
   using slope_type = SlopeType;
 
-  AIEM_INLINE lut(unsigned elems, const void *ab, const void *cd) requires(ParallelAccesses == 4)
+  AIEM_INLINE lut(unsigned elems, const void *ab, const void *cd)
+    requires(ParallelAccesses == 4)
       : elems_(elems), table_{ab, cd} {}
-  AIEM_INLINE lut(unsigned elems, const void *ab) requires(ParallelAccesses < 4) : elems_(elems), table_{ab, ab} {}
+  AIEM_INLINE lut(unsigned elems, const void *ab)
+    requires(ParallelAccesses < 4)
+      : elems_(elems), table_{ab, ab} {}
 
   unsigned elems_;
   model::table table_;
 };
 
 template <class T> inline constexpr bool is_lut_v = false;
-template <unsigned P, class Offset, class Slope> inline constexpr bool is_lut_v<lut<P, Offset, Slope>> = true;
+template <unsigned Accesses, class Offset, class Slope> inline constexpr bool
+    is_lut_v<lut<Accesses, Offset, Slope>> = true;
 template <class T> concept ParallelLUT = is_lut_v<T>;
 
 template <class T, ParallelLUT Lut, lut_oor_policy Policy = lut_oor_policy::saturate>
@@ -58,8 +64,10 @@ class parallel_lookup {
   static_assert(std::is_integral_v<T>, "aie::parallel_lookup: the keys must be integers of 8 bits or more");
 
  public:
-  AIEM_INLINE parallel_lookup(const Lut &table, unsigned step_bits = 0) : lut_(table), step_bits_(step_bits) {}
-  AIEM_INLINE parallel_lookup(const Lut &table, unsigned step_bits, unsigned bias) requires std::is_signed_v<T>
+  AIEM_INLINE parallel_lookup(const Lut &table, unsigned step_bits = 0)
+      : lut_(table), step_bits_(step_bits) {}
+  AIEM_INLINE parallel_lookup(const Lut &table, unsigned step_bits, unsigned bias)
+    requires std::is_signed_v<T>
       : lut_(table), step_bits_(step_bits), bias_(bias) {}
 
   template <unsigned N, Vector Vec>
@@ -79,11 +87,13 @@ class parallel_lookup {
     return values;
   }
   template <Vector Vec, unsigned N = Vec::size()>
-  AIEM_INLINE vector<Value, N> fetch(const Vec &keys) const { return fetch<N, Vec>(keys); }
+  AIEM_INLINE vector<Value, N> fetch(const Vec &keys) const {
+    return fetch<N, Vec>(keys);
+  }
 
  private:
   AIEM_INLINE int64_t within_table(int64_t offset) const {
-    int64_t last = (int64_t(lut_.elems_) << model::offset_bits<Entry>) - 1;
+    int64_t last = (int64_t(lut_.elems_) << model::offset_bits<Entry>)-1;
     offset += int64_t(bias_) << model::offset_bits<Entry>;
     return Policy == lut_oor_policy::truncate ? offset & last : model::limits{0, last}.clamp(offset);
   }
@@ -99,8 +109,9 @@ class linear_approx {
   static constexpr bool floating = std::is_same_v<T, bfloat16>;
   static_assert(floating ? std::is_same_v<Lut, lut<4, float, bfloat16>>
                          : std::is_same_v<Lut, lut<4, Offset>> &&
-                               (std::is_same_v<T, int8> ? std::is_same_v<Offset, int8>
-                                                        : std::is_same_v<T, int16> && Utils::is_one_of_v<Offset, int16, int32>),
+                               (std::is_same_v<T, int8>
+                                    ? std::is_same_v<Offset, int8>
+                                    : std::is_same_v<T, int16> && Utils::is_one_of_v<Offset, int16, int32>),
                 "aie::linear_approx: the chip has no such pair of input and table types");
 
  public:
@@ -108,12 +119,14 @@ class linear_approx {
       : lut_(table), step_bits_(step_bits), bias_(bias), shift_offset_(shift_offset) {
     constexpr int least = model::offset_bits<Entry>, most = model::bits_of<T>;
     if (!floating && RUNNER_UNLIKELY(step_bits_ < least || step_bits_ > most)) {
-      runner_fault(RUNNER_SHIFT_RANGE, "linear_approx: step_bits %d is outside %d..%d", step_bits_, least, most);
+      runner_fault(RUNNER_SHIFT_RANGE, "linear_approx: step_bits %d is outside %d..%d", step_bits_, least,
+                   most);
       step_bits_ = least;
     }
   }
 
-  // offset + slope * input for floats. For integers, (offset << shift_offset) + slope * the bits below the step.
+  // offset + slope * input for floats. For integers, (offset << shift_offset) + slope * the bits below the
+  // step.
   template <Vector Vec>
   AIEM_INLINE auto compute(const Vec &input) const {
     constexpr unsigned N = Vec::size();
@@ -123,7 +136,8 @@ class linear_approx {
     const auto &x = model::plain(input);
     vector<Offset, N> slopes AIEM_UNSET{model::unset{}}, offsets AIEM_UNSET{model::unset{}};
     for (unsigned i = 0; i < N; i++) {
-      auto entry = lut_.table_.template read<Entry>(i, index_of(model::lane(x, i)) << model::offset_bits<Entry>);
+      auto entry =
+          lut_.table_.template read<Entry>(i, index_of(model::lane(x, i)) << model::offset_bits<Entry>);
       slopes.lanes_[i] = entry.slope;
       offsets.lanes_[i] = entry.offset;
     }

@@ -119,8 +119,8 @@ AIEM_INLINE Acc add_matrix_product(const Acc &c, const VA &a, const VB &b) {
 
 }  // namespace model
 
-template <unsigned M_Elems, unsigned K_Elems, unsigned N_Elems, ElemBaseType TypeA,
-          ElemBaseType TypeB = TypeA, AccumElemBaseType AccumTag = accauto>
+template <unsigned M_Elems, unsigned K_Elems, unsigned N_Elems, MmulElemType TypeA,
+          MmulElemType TypeB = TypeA, AccumElemBaseType AccumTag = accauto>
 struct mmul {
   static constexpr unsigned M = M_Elems, K = K_Elems, N = N_Elems;
   static constexpr unsigned size_A = M * K, size_B = K * N, size_C = M * N;
@@ -154,7 +154,7 @@ struct mmul {
   AIEM_INLINE accum_type to_accum() const { return c_; }
   AIEM_INLINE operator accum_type() const { return c_; }
   template <class T>
-  AIEM_INLINE vector<T, size_C> to_vector(int shift = 0) const {
+  AIEM_INLINE auto to_vector(int shift = 0) const {
     return c_.template to_vector<T>(shift);
   }
   template <class T>

@@ -56,6 +56,11 @@ namespace Utils = detail::utils;
 template <class T> concept ElemBaseType = detail::is_valid_element_type_v<T>;
 template <class T> concept DecoratedElemBaseType = ElemBaseType<std::remove_const_t<T>>;
 template <class T> concept AccumElemBaseType = detail::is_valid_accum_type_v<T> || std::is_same_v<T, accauto>;
+namespace detail {
+template <class T> inline constexpr bool is_block_type_v = false;
+}
+template <class T> concept BlockType = detail::is_block_type_v<T>;
+template <class T> concept MmulElemType = ElemBaseType<T> || BlockType<T>;
 
 template <class T> inline constexpr unsigned native_vector_length_v = 512 / detail::type_bits_v<T>;
 template <class T> using aie_dm_resource_remove_t = T;
@@ -64,6 +69,7 @@ enum class Operation { None, Acc_Add, Acc_Sub, Abs, Conj, Transpose, Max, Min, S
 
 template <ElemBaseType T, unsigned Elems = native_vector_length_v<T>> class vector;
 template <AccumElemBaseType Tag, unsigned Elems> class accum;
+template <BlockType T, unsigned Elems> class block_vector;
 template <unsigned Elems> class mask;
 template <ElemBaseType T, unsigned Elems> class vector_elem_ref;
 template <ElemBaseType T, unsigned Elems> class vector_elem_const_ref;

@@ -51,8 +51,11 @@ AIEM_INLINE auto lower(const X &x) {
 }
 
 // The same bits as another type.
-template <class To, class From> requires(sizeof(To) == sizeof(From))
-AIEM_INLINE To recast(const From &x) { return __builtin_bit_cast(To, x); }
+template <class To, class From>
+  requires(sizeof(To) == sizeof(From))
+AIEM_INLINE To recast(const From &x) {
+  return __builtin_bit_cast(To, x);
+}
 
 template <class V> inline constexpr bool has_sign = detail::is_signed_v<element_t<V>>;
 
@@ -69,12 +72,13 @@ AIEM_INLINE Result read_as(bool sign, F f, const Vs &...vs) {
 
 }  // namespace aie::model::raw
 
-// The name takes any arguments that the function takes. As a pack, it gives way to the function of the same name in
-// aie:: and to a kernel's own. It is a template so that an intrinsic costs little until it is used.
-#define AIEM_INTRINSIC_AS(name, ...)                                                          \
-  template <class... A>                                                                       \
-  AIEM_INLINE auto name(const A &...a)->decltype(aie::model::raw::lower(aie::model::raw::__VA_ARGS__(aie::model::raw::lift(a)...))) { \
-    return aie::model::raw::lower(aie::model::raw::__VA_ARGS__(aie::model::raw::lift(a)...)); \
+// The name takes any arguments that the function takes. As a pack, it gives way to the function of the same
+// name in aie:: and to a kernel's own. It is a template so that an intrinsic costs little until it is used.
+#define AIEM_INTRINSIC_AS(name, ...)                                                                   \
+  template <class... A>                                                                                \
+  AIEM_INLINE auto name(const A &...a)                                                                 \
+      -> decltype(aie::model::raw::lower(aie::model::raw::__VA_ARGS__(aie::model::raw::lift(a)...))) { \
+    return aie::model::raw::lower(aie::model::raw::__VA_ARGS__(aie::model::raw::lift(a)...));          \
   }
 #define AIEM_INTRINSIC(name) AIEM_INTRINSIC_AS(name, name)
 

@@ -4,8 +4,16 @@
 #include "../modes.hpp"
 
 enum : unsigned {
-  rnd_floor = 0, rnd_ceil, rnd_sym_floor, rnd_sym_ceil,
-  rnd_neg_inf = 8, rnd_pos_inf, rnd_sym_zero, rnd_sym_inf, rnd_conv_even, rnd_conv_odd
+  rnd_floor = 0,
+  rnd_ceil,
+  rnd_sym_floor,
+  rnd_sym_ceil,
+  rnd_neg_inf = 8,
+  rnd_pos_inf,
+  rnd_sym_zero,
+  rnd_sym_inf,
+  rnd_conv_even,
+  rnd_conv_odd
 };
 using crsat_t = unsigned;
 using crrnd_t = unsigned;
@@ -23,7 +31,8 @@ AIEM_INLINE unsigned get_symsat() { return get_satmode(); }
 AIEM_INLINE unsigned long long get_cycles() { return aie::tile::current().cycles(); }
 
 // The number of leading bits that equal the sign, which for an unsigned value is 0.
-template <class T> requires std::is_integral_v<T>
+template <class T>
+  requires std::is_integral_v<T>
 AIEM_INLINE unsigned clb(T value) {
   constexpr unsigned bits = sizeof(T) < 4 ? 32 : 8 * sizeof(T);
   unsigned long long magnitude = value < 0 ? ~value : value;

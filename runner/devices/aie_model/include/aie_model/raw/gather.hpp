@@ -19,16 +19,17 @@ AIEM_INLINE void gather(const table &from, const Offsets &offsets, unsigned firs
 
 }  // namespace aie::model::raw
 
-#define AIEM_LOAD_LUT(name, Entry)                                                                       \
-  template <class Offsets, class V>                                                                      \
-  AIEM_INLINE void load_lut_##name(const void *ab, const void *cd, const Offsets &offsets, V &low) {     \
-    aie::model::raw::gather<Entry>({ab, cd}, aie::model::raw::lift(offsets), 0, low);                    \
-  }                                                                                                      \
-  template <class Offsets, class V>                                                                      \
-  AIEM_INLINE void load_lut_2x_##name(const void *ab, const void *cd, const Offsets &offsets, V &low, V &high) { \
-    auto lanes = aie::model::raw::lift(offsets);                                                         \
-    aie::model::raw::gather<Entry>({ab, cd}, lanes, 0, low);                                             \
-    aie::model::raw::gather<Entry>({ab, cd}, lanes, 8, high);                                            \
+#define AIEM_LOAD_LUT(name, Entry)                                                                    \
+  template <class Offsets, class V>                                                                   \
+  AIEM_INLINE void load_lut_##name(const void *ab, const void *cd, const Offsets &offsets, V &low) {  \
+    aie::model::raw::gather<Entry>({ab, cd}, aie::model::raw::lift(offsets), 0, low);                 \
+  }                                                                                                   \
+  template <class Offsets, class V>                                                                   \
+  AIEM_INLINE void load_lut_2x_##name(const void *ab, const void *cd, const Offsets &offsets, V &low, \
+                                      V &high) {                                                      \
+    auto lanes = aie::model::raw::lift(offsets);                                                      \
+    aie::model::raw::gather<Entry>({ab, cd}, lanes, 0, low);                                          \
+    aie::model::raw::gather<Entry>({ab, cd}, lanes, 8, high);                                         \
   }
 AIEM_LOAD_LUT(int8, uint16_t)
 AIEM_LOAD_LUT(int16, uint32_t)

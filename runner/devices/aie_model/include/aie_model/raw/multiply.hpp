@@ -1,7 +1,9 @@
-// The multiplier's intrinsics, named <operation>_<shape> and <operation>_<shape>_conf, and sums of accumulators.
+// The multiplier's intrinsics, named <operation>_<shape> and <operation>_<shape>_conf, and sums of
+// accumulators.
 #pragma once
 
 #include "../arithmetic.hpp"
+#include "../convert.hpp"
 #include "binding.hpp"
 
 namespace aie::model::raw {
@@ -25,9 +27,11 @@ struct convolution {
 
 // Integer results fill the accumulator register where they can.
 template <class Shape, class V>
-using result_t = accum<std::conditional_t<V::is_floating_point(), accfloat,
-                                          std::conditional_t<Shape::lanes * 32 < (arch::is(arch::AIE_ML) ? 1024 : 2048), acc64, acc32>>,
-                       Shape::lanes>;
+using result_t =
+    accum<std::conditional_t<
+              V::is_floating_point(), accfloat,
+              std::conditional_t<Shape::lanes * 32 < (arch::is(arch::AIE_ML) ? 1024 : 2048), acc64, acc32>>,
+          Shape::lanes>;
 
 // What is done with the product and with up to two accumulators.
 struct sum_plan {
@@ -67,7 +71,8 @@ AIEM_INLINE Acc first_term(const sum_plan &plan, Acc acc) {
 
 template <Accum Acc>
 AIEM_INLINE Acc both_terms(const sum_plan &plan, const Acc &first, const Acc &second) {
-  return plan.negate_second ? aie::sub(first_term(plan, first), second) : aie::add(first_term(plan, first), second);
+  return plan.negate_second ? aie::sub(first_term(plan, first), second)
+                            : aie::add(first_term(plan, first), second);
 }
 
 template <class Shape, class Acc, class A, class B>
@@ -84,19 +89,23 @@ struct tail {
   sum_plan plan;
   Acc start;
 
-  template <Flag... Flags> requires(Plan.accumulators == 0 && takes_flags(Plan, Conf, sizeof...(Flags)))
+  template <Flag... Flags>
+    requires(Plan.accumulators == 0 && takes_flags(Plan, Conf, sizeof...(Flags)))
   AIEM_INLINE tail(Flags... flags) : plan(configured<Plan>(flags...)), start(filled<Acc>(0)) {}
-  template <Flag... Flags> requires(Plan.accumulators == 1 && takes_flags(Plan, Conf, sizeof...(Flags)))
-  AIEM_INLINE tail(const Acc &acc, Flags... flags) : plan(configured<Plan>(flags...)), start(first_term(plan, acc)) {}
-  template <Flag... Flags> requires(Plan.accumulators == 2 && takes_flags(Plan, Conf, sizeof...(Flags)))
+  template <Flag... Flags>
+    requires(Plan.accumulators == 1 && takes_flags(Plan, Conf, sizeof...(Flags)))
+  AIEM_INLINE tail(const Acc &acc, Flags... flags)
+      : plan(configured<Plan>(flags...)), start(first_term(plan, acc)) {}
+  template <Flag... Flags>
+    requires(Plan.accumulators == 2 && takes_flags(Plan, Conf, sizeof...(Flags)))
   AIEM_INLINE tail(const Acc &first, const Acc &second, Flags... flags)
       : plan(configured<Plan>(flags...)), start(both_terms(plan, first, second)) {}
 };
 
-template <class Shape, class A, class B>
-concept Fits = Vector<A> && Vector<B> && is_valid_mul_op_v<A, B> &&
-               Shape::a(Shape::lanes - 1, Shape::terms - 1) < A::size() &&
-               Shape::b(Shape::lanes - 1, Shape::terms - 1) < B::size();
+template <class Shape, class A, class B> concept Fits =
+    Vector<A> && Vector<B> && is_valid_mul_op_v<A, B> &&
+    Shape::a(Shape::lanes - 1, Shape::terms - 1) < A::size() &&
+    Shape::b(Shape::lanes - 1, Shape::terms - 1) < B::size();
 
 template <class Shape, sum_plan Plan, bool Conf, class A, class B, class... Rest>
   requires(Fits<Shape, A, B> && std::is_constructible_v<tail<result_t<Shape, A>, Plan, Conf>, Rest...>)
@@ -104,17 +113,32 @@ AIEM_INLINE result_t<Shape, A> multiply(const A &a, const B &b, const Rest &...r
   tail<result_t<Shape, A>, Plan, Conf> sum{rest...};
   auto result = add_shape<Shape>(sum.start, sum.plan.negate_product, a, b);
   // The chip adds both accumulators and the products with one rounding.
-  if constexpr (A::is_floating_point() && Plan.accumulators == 2) return approximate("a float sum of two accumulators and a product", result);
+  if constexpr (A::is_floating_point() && Plan.accumulators == 2)
+    return approximate("a float sum of two accumulators and a product", result);
   return result;
 }
 
 // Each operand is followed by its sign flag.
-template <class Shape, sum_plan Plan, bool Conf, IntVector A, Flag SignA, IntVector B, Flag SignB, class... Rest>
-AIEM_INLINE auto multiply(const A &a, const SignA &a_sign, const B &b, const SignB &b_sign, const Rest &...rest)
-    -> decltype(raw::multiply<Shape, Plan, Conf>(a, b, rest...)) {
+template <class Shape, sum_plan Plan, bool Conf, IntVector A, Flag SignA, IntVector B, Flag SignB,
+          class... Rest>
+AIEM_INLINE auto multiply(const A &a, const SignA &a_sign, const B &b, const SignB &b_sign,
+                          const Rest &...rest) -> decltype(raw::multiply<Shape, Plan, Conf>(a, b, rest...)) {
   return with_signs(op_sign(a, a_sign), op_sign(b, b_sign), [&](const auto &x, const auto &y) AIEM_LAMBDA {
     return raw::multiply<Shape, Plan, Conf>(x, y, rest...);
   });
+}
+
+// An operand of 32 lanes of 32 bits comes in two registers.
+template <class V> concept Half = Register<V> && IntVector<V> && V::size() == 16;
+
+template <class Shape, sum_plan Plan, bool Conf, Half A, IntVector B, class... Rest>
+  requires(B::type_bits() == 16)
+AIEM_INLINE auto multiply(const A &a0, const A &a1, const B &b, const Rest &...rest) {
+  return raw::multiply<Shape, Plan, Conf>(aie::concat(a0, a1), b, rest...);
+}
+template <class Shape, sum_plan Plan, bool Conf, Half A, Half B, class... Rest>
+AIEM_INLINE auto multiply(const A &a0, const A &a1, const B &b0, const B &b1, const Rest &...rest) {
+  return raw::multiply<Shape, Plan, Conf>(aie::concat(a0, a1), aie::concat(b0, b1), rest...);
 }
 
 template <class Shape, sum_plan Plan, bool Conf, class... Args>
@@ -125,41 +149,57 @@ AIEM_INLINE auto call_multiply(const Args &...args) {
 }
 
 // add_conf and its kin take zero_acc1, [shift16,] sub_acc1, sub_acc2.
-template <sum_plan Plan, Accum Acc, Flag... Flags> requires(sizeof...(Flags) == 3 || sizeof...(Flags) == 4)
+template <sum_plan Plan, Accum Acc, Flag... Flags>
+  requires(sizeof...(Flags) == 3 || sizeof...(Flags) == 4)
 AIEM_INLINE Acc sum_conf(const Acc &first, const Acc &second, Flags... flags) {
   const bool set[] = {bool(flags)...};
   constexpr unsigned count = sizeof...(flags);
-  sum_plan plan = {2, false, Plan.negate_first != set[count - 2], Plan.negate_second != set[count - 1], set[0], count == 4 && set[1]};
+  sum_plan plan = {2,
+                   false,
+                   Plan.negate_first != set[count - 2],
+                   Plan.negate_second != set[count - 1],
+                   set[0],
+                   count == 4 && set[1]};
   return both_terms(plan, first, second);
 }
 template <sum_plan Plan, Accum Acc>
-AIEM_INLINE Acc sum(const Acc &first, const Acc &second) { return both_terms(Plan, first, second); }
+AIEM_INLINE Acc sum(const Acc &first, const Acc &second) {
+  return both_terms(Plan, first, second);
+}
 
 namespace plans {
 inline constexpr sum_plan mul{0}, negmul{0, true};
 inline constexpr sum_plan mac{1}, msc{1, true}, negmac{1, true, true}, negmsc{1, false, true};
-inline constexpr sum_plan addmac{2}, addmsc{2, true}, submac{2, false, false, true}, submsc{2, true, false, true};
-inline constexpr sum_plan add{2}, sub{2, false, false, true}, negadd{2, false, true, true}, negsub{2, false, true};
+inline constexpr sum_plan addmac{2}, addmsc{2, true}, submac{2, false, false, true},
+    submsc{2, true, false, true};
+inline constexpr sum_plan add{2}, sub{2, false, false, true}, negadd{2, false, true, true},
+    negsub{2, false, true};
 }  // namespace plans
 
 }  // namespace aie::model::raw
 
 // There are hundreds of these names, so each is kept short for the parser.
-#define AIEM_MULTIPLY(operation, shape, ...)                                                               \
-  template <class... A>                                                                                    \
-  AIEM_INLINE auto operation##_##shape(const A &...a) {                                                    \
-    using namespace aie::model::raw;                                                                       \
-    return call_multiply<__VA_ARGS__, plans::operation, false>(a...);                                      \
-  }                                                                                                        \
-  template <class... A>                                                                                    \
-  AIEM_INLINE auto operation##_##shape##_conf(const A &...a) {                                             \
-    using namespace aie::model::raw;                                                                       \
-    return call_multiply<__VA_ARGS__, plans::operation, true>(a...);                                       \
+#define AIEM_MULTIPLY(operation, shape, ...)                          \
+  template <class... A>                                               \
+  AIEM_INLINE auto operation##_##shape(const A &...a) {               \
+    using namespace aie::model::raw;                                  \
+    return call_multiply<__VA_ARGS__, plans::operation, false>(a...); \
+  }                                                                   \
+  template <class... A>                                               \
+  AIEM_INLINE auto operation##_##shape##_conf(const A &...a) {        \
+    using namespace aie::model::raw;                                  \
+    return call_multiply<__VA_ARGS__, plans::operation, true>(a...);  \
   }
-#define AIEM_SHAPE(...)                                                                                    \
-  AIEM_MULTIPLY(mul, __VA_ARGS__) AIEM_MULTIPLY(negmul, __VA_ARGS__) AIEM_MULTIPLY(mac, __VA_ARGS__)       \
-  AIEM_MULTIPLY(msc, __VA_ARGS__) AIEM_MULTIPLY(negmac, __VA_ARGS__) AIEM_MULTIPLY(negmsc, __VA_ARGS__)    \
-  AIEM_MULTIPLY(addmac, __VA_ARGS__) AIEM_MULTIPLY(addmsc, __VA_ARGS__) AIEM_MULTIPLY(submac, __VA_ARGS__) \
+#define AIEM_SHAPE(...)              \
+  AIEM_MULTIPLY(mul, __VA_ARGS__)    \
+  AIEM_MULTIPLY(negmul, __VA_ARGS__) \
+  AIEM_MULTIPLY(mac, __VA_ARGS__)    \
+  AIEM_MULTIPLY(msc, __VA_ARGS__)    \
+  AIEM_MULTIPLY(negmac, __VA_ARGS__) \
+  AIEM_MULTIPLY(negmsc, __VA_ARGS__) \
+  AIEM_MULTIPLY(addmac, __VA_ARGS__) \
+  AIEM_MULTIPLY(addmsc, __VA_ARGS__) \
+  AIEM_MULTIPLY(submac, __VA_ARGS__) \
   AIEM_MULTIPLY(submsc, __VA_ARGS__)
 #define AIEM_MATRIX(m, k, n) AIEM_SHAPE(m##x##k##_##k##x##n, matrix<m, k, n>)
 
@@ -167,31 +207,45 @@ AIEM_SHAPE(elem_16, convolution<1, 1, 16>)
 AIEM_SHAPE(elem_32, convolution<1, 1, 32>)
 AIEM_SHAPE(elem_32_2, convolution<1, 2, 32>)
 AIEM_SHAPE(conv_4x4_8ch, convolution<4, 4, 8>)
-AIEM_MATRIX(4, 2, 8) AIEM_MATRIX(4, 4, 8) AIEM_MATRIX(4, 8, 4) AIEM_MATRIX(4, 8, 8)
+AIEM_MATRIX(4, 2, 8)
+AIEM_MATRIX(4, 4, 8)
+AIEM_MATRIX(4, 8, 4)
+AIEM_MATRIX(4, 8, 8)
 #if __AIE_ARCH__ == 20
 AIEM_SHAPE(elem_16_2, convolution<1, 2, 16>)
 AIEM_SHAPE(conv_16x4, convolution<16, 4, 1>)
 AIEM_SHAPE(conv_32x8, convolution<32, 8, 1>)
 AIEM_SHAPE(conv_8x8_4ch, convolution<8, 8, 4>)
-AIEM_MATRIX(2, 4, 8) AIEM_MATRIX(2, 8, 8) AIEM_MATRIX(4, 2, 4) AIEM_MATRIX(4, 4, 4) AIEM_MATRIX(4, 16, 8)
+AIEM_MATRIX(2, 4, 8)
+AIEM_MATRIX(2, 8, 8)
+AIEM_MATRIX(4, 2, 4)
+AIEM_MATRIX(4, 4, 4)
+AIEM_MATRIX(4, 16, 8)
 #else
 AIEM_SHAPE(elem_64, convolution<1, 1, 64>)
 AIEM_SHAPE(elem_64_2, convolution<1, 2, 64>)
 AIEM_SHAPE(conv_32x4, convolution<32, 4, 1>)
 AIEM_SHAPE(conv_64x8, convolution<64, 8, 1>)
 AIEM_SHAPE(conv_8x8_8ch, convolution<8, 8, 8>)
-AIEM_MATRIX(8, 2, 8) AIEM_MATRIX(8, 4, 8) AIEM_MATRIX(8, 8, 8) AIEM_MATRIX(4, 16, 16)
+AIEM_MATRIX(8, 2, 8)
+AIEM_MATRIX(8, 4, 8)
+AIEM_MATRIX(8, 8, 8)
+AIEM_MATRIX(4, 16, 16)
 #endif
 
 // Products of floats are emulated, at one of three accuracies. The model marks them all as approximate.
-#define AIEM_FLOAT_SHAPE(shape, ...)                                                                               \
-  AIEM_MULTIPLY(mul, shape, __VA_ARGS__) AIEM_MULTIPLY(negmul, shape, __VA_ARGS__) AIEM_MULTIPLY(mac, shape, __VA_ARGS__) \
+#define AIEM_FLOAT_SHAPE(shape, ...)        \
+  AIEM_MULTIPLY(mul, shape, __VA_ARGS__)    \
+  AIEM_MULTIPLY(negmul, shape, __VA_ARGS__) \
+  AIEM_MULTIPLY(mac, shape, __VA_ARGS__)    \
   AIEM_MULTIPLY(msc, shape, __VA_ARGS__)
-#define AIEM_ACCURACY(level)                                            \
-  AIEM_FLOAT_SHAPE(elem_16_accuracy_##level, convolution<1, 1, 16>)     \
-  AIEM_FLOAT_SHAPE(4x8_8x4_accuracy_##level, matrix<4, 8, 4>)           \
+#define AIEM_ACCURACY(level)                                        \
+  AIEM_FLOAT_SHAPE(elem_16_accuracy_##level, convolution<1, 1, 16>) \
+  AIEM_FLOAT_SHAPE(4x8_8x4_accuracy_##level, matrix<4, 8, 4>)       \
   AIEM_ON_AIE2P(AIEM_FLOAT_SHAPE(elem_32_accuracy_##level, convolution<1, 1, 32>))
-AIEM_ACCURACY(low) AIEM_ACCURACY(fast) AIEM_ACCURACY(safe)
+AIEM_ACCURACY(low)
+AIEM_ACCURACY(fast)
+AIEM_ACCURACY(safe)
 #undef AIEM_ACCURACY
 #undef AIEM_FLOAT_SHAPE
 #undef AIEM_MATRIX
@@ -199,7 +253,10 @@ AIEM_ACCURACY(low) AIEM_ACCURACY(fast) AIEM_ACCURACY(safe)
 #undef AIEM_MULTIPLY
 
 #define AIEM_SUM_CONF(name) AIEM_INTRINSIC_AS(name##_conf, sum_conf<aie::model::raw::plans::name>)
-AIEM_SUM_CONF(add) AIEM_SUM_CONF(sub) AIEM_SUM_CONF(negadd) AIEM_SUM_CONF(negsub)
+AIEM_SUM_CONF(add)
+AIEM_SUM_CONF(sub)
+AIEM_SUM_CONF(negadd)
+AIEM_SUM_CONF(negsub)
 #undef AIEM_SUM_CONF
 AIEM_INTRINSIC_AS(negadd, sum<aie::model::raw::plans::negadd>)
 AIEM_INTRINSIC_AS(negsub, sum<aie::model::raw::plans::negsub>)

@@ -47,15 +47,24 @@ struct shuffle_pattern {
 // `bytes` is 0 for a mode that the chip lacks.
 constexpr shuffle_pattern pattern_of(unsigned mode) {
   switch (mode) {
-#define AIEM_SINGLE(bits, rows, columns, number) case number: return {bits / 8, rows, columns};
+#define AIEM_SINGLE(bits, rows, columns, number) \
+  case number:                                   \
+    return {bits / 8, rows, columns};
 #define AIEM_PAIR(bits, rows, columns, number) \
-  AIEM_SINGLE(bits, rows, columns, number) case number + 1: return {bits / 8, rows, columns, 64};
-#define AIEM_FLIP(bits, rows, columns, number) case number: return {bits / 8, rows, columns, 0, true};
-    AIEM_EACH_PAIR_SHUFFLE(AIEM_PAIR) AIEM_EACH_SINGLE_SHUFFLE(AIEM_SINGLE) AIEM_EACH_FLIP(AIEM_FLIP)
+  AIEM_SINGLE(bits, rows, columns, number)     \
+  case number + 1:                             \
+    return {bits / 8, rows, columns, 64};
+#define AIEM_FLIP(bits, rows, columns, number) \
+  case number:                                 \
+    return {bits / 8, rows, columns, 0, true};
+    AIEM_EACH_PAIR_SHUFFLE(AIEM_PAIR)
+    AIEM_EACH_SINGLE_SHUFFLE(AIEM_SINGLE)
+    AIEM_EACH_FLIP(AIEM_FLIP)
 #undef AIEM_FLIP
 #undef AIEM_PAIR
 #undef AIEM_SINGLE
-    default: return {};
+    default:
+      return {};
   }
 }
 
@@ -81,7 +90,9 @@ AIEM_INLINE V shuffle(const V &a, const V &b, unsigned mode) {
   return from_bytes<V>(out);
 }
 template <Register V>
-AIEM_INLINE V shuffle(const V &a, unsigned mode) { return raw::shuffle(a, V(), mode); }
+AIEM_INLINE V shuffle(const V &a, unsigned mode) {
+  return raw::shuffle(a, V(), mode);
+}
 
 // The 64 bytes of `a` followed by `b`, from byte `count`.
 template <Register V>
@@ -94,12 +105,19 @@ AIEM_INLINE V shift_bytes(const V &a, const V &b, unsigned count) {
   return from_bytes<V>((const char *)pair + count);
 }
 
-template <Register V> requires(!is_packed<V>)
-AIEM_INLINE V shift(const V &a, const V &b, unsigned lanes) { return raw::shift_bytes(a, b, lanes * (64 / V::size())); }
 template <Register V>
-AIEM_INLINE V shiftl_elem(const V &v, element_t<V> last) { return raw::shift(v, splat<V>(last), 1); }
+  requires(!is_packed<V>)
+AIEM_INLINE V shift(const V &a, const V &b, unsigned lanes) {
+  return raw::shift_bytes(a, b, lanes * (64 / V::size()));
+}
 template <Register V>
-AIEM_INLINE V shiftr_elem(const V &v, element_t<V> first) { return raw::shift(splat<V>(first), v, V::size() - 1); }
+AIEM_INLINE V shiftl_elem(const V &v, element_t<V> last) {
+  return raw::shift(v, splat<V>(last), 1);
+}
+template <Register V>
+AIEM_INLINE V shiftr_elem(const V &v, element_t<V> first) {
+  return raw::shift(splat<V>(first), v, V::size() - 1);
+}
 
 }  // namespace aie::model::raw
 
