@@ -31,7 +31,16 @@ _NOT_THE_SOURCE = re.compile(
     r"|out of memory|memory exhausted|Cannot allocate|internal compiler error|terminated program"
     r"|Too many open files|IO failure|PLEASE submit a bug"
 )
+# The names that the chip's compiler declares for itself, told from a kernel's own by their form.
+_INTRINSIC = (
+    r"(?P<whole>(\w+_)?v\d+[cu]?(int|acc|float|bfloat|bfp)\w*|c(acc|bfloat)\w+|bfp16ebs\d+|T\d+_\d+x\d+\w*"
+    r"|(neg|add|sub)?(mul|mac|msc)_(elem_|conv_|\d+x)\w+|(get|put)_(ms|ss|scd|mcd|coreid)(_\w+)?"
+    r"|(acquire|release)(_\w*equal\w*)?|(get|set|clr)_\w+_(of|uf|flags|mask)|(fifo|sparse|compr)_\w+"
+    r"|(broadcast|shuffle)_([suc]\d+|b?float\d*)|shiftx|load_4x\w+|read_lut\w+|__builtin_aie\w+)"
+)
 _MISSING_FROM_MODEL = (
+    re.compile(rf"'(::)?{_INTRINSIC}' (was not declared|has not been declared|does not name|that depend)"),
+    re.compile(rf"(undeclared identifier|unknown type name|no member named) '{_INTRINSIC}'(?! in ')"),
     re.compile(r"unsupported: (?P<whole>[^'\"\n]+)"),
     re.compile(r"'(?P<name>\w+)' is not a member of '(?:const )?(?P<scope>aie\b[\w:]*)"),
     re.compile(

@@ -13,6 +13,9 @@ from runner.devices.native.device import NativeDevice
 INCLUDE = Path(__file__).parent / "include"
 _CHIPS = {"aie2-model": ("AIE2", 20), "aie2p-model": ("AIE2P", 21)}
 _PRECOMPILED = "model.hpp"
+_INTRINSIC_USE = re.compile(
+    r"v\d+(u?int|acc|b?float|bfp)|\b(set_sat|clr_sat|set_rnd|add_[23]d_|byte_incr|clb\b)"
+)
 
 
 class AieModel(NativeDevice):
@@ -23,6 +26,11 @@ class AieModel(NativeDevice):
 
     def forced_headers(self, plain_c: bool) -> list[str]:
         return [*super().forced_headers(plain_c), "aie_model/dialect.hpp"]
+
+    def implied_headers(self, build: Build) -> list[str]:
+        """The chip's compiler knows its intrinsics without an include. Here the API's header has them."""
+        text = "".join(build.sources.values())
+        return ["aie_api/aie.hpp"] if "aie_api/" not in text and _INTRINSIC_USE.search(text) else []
 
     def target_identity(self) -> str:
         return _instruction_set()

@@ -77,16 +77,21 @@ class NativeDevice(Device):
     def forced_headers(self, plain_c: bool) -> list[str]:
         return ["runner_abi.h", "runner_weave.h"]
 
+    def implied_headers(self, build: Build) -> list[str]:
+        """Headers that these C++ sources rely on without including them."""
+        return []
+
     def commands(self, build: Build, precompiled: list[str] | None = None) -> list[list[str]]:
         commands, objects = [], []
         for index, unit in enumerate(build.units):
             plain_c = unit.suffix == ".c"
+            headers = [*self.forced_headers(plain_c), *(() if plain_c else self.implied_headers(build))]
             objects.append(f"unit{index}.o")
             commands.append(
                 [
                     *self.compile_command(build.for_mutants, plain_c),
                     *(precompiled if precompiled and not plain_c else ()),
-                    *(word for header in self.forced_headers(plain_c) for word in ("-include", header)),
+                    *(word for header in headers for word in ("-include", header)),
                     *cxx.source_flags(build),
                     *("-MD", "-x", "c" if plain_c else "c++", "-c", cxx.mirrored(unit), "-o", objects[-1]),
                 ]
