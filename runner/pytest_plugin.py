@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+_FOUND = pytest.StashKey[list[Path]]()
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("runner", "kernel test plans")
@@ -24,4 +26,12 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
         return None
     from runner.pytest_items import PlanFile
 
+    parent.config.stash.setdefault(_FOUND, []).append(file_path)
     return PlanFile.from_parent(parent, path=file_path)
+
+
+def pytest_collection_modifyitems(config: pytest.Config) -> None:
+    """Otherwise the other tests would pass, and nobody would see that no plan ran."""
+    for glob in config.getoption("runner_plans"):
+        if not any(path.match(glob) for path in config.stash.get(_FOUND, [])):
+            raise pytest.UsageError(f"--runner-plans {glob}: no plan matches in the folders being searched")

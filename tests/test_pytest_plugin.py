@@ -50,6 +50,14 @@ def test_each_set_probe_and_mutant_is_an_item_and_the_plan_runs_once(plan):
     assert len((plan.path / "calls").read_text()) == 15
 
 
+def test_a_glob_that_matches_no_plan_is_an_error(plan):
+    code, _, output = run_pytest(
+        plan.write({"test_a.py": "def test_a(): pass"}), "--runner-plans", "x/*.toml"
+    )
+    assert code == pytest.ExitCode.USAGE_ERROR
+    assert "no plan matches" in output
+
+
 def test_a_selected_set_runs_alone(plan):
     code, outcomes, output = run_pytest(plan, "plan.toml::corpus[lengths]")
     assert (code, outcomes) == (0, {"corpus[lengths]": "PASSED"})
