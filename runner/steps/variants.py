@@ -41,6 +41,9 @@ def variants_of(loaded: LoadedPlan, key: Key, matrix: Mapping[str, list[Value]])
 
 
 def _signature(loaded: LoadedPlan, name: str, entry: Entry, defines: Mapping[str, Value]) -> Signature:
+    if not entry.dispatch and all(path.suffix == ".wgsl" for path in loaded.plan.kernel.modules.values()):
+        remedy = 'Give its workgroup counts, such as dispatch = ["(n + 63) // 64"].'
+        raise loaded.error(("entry", name), "a WGSL entry has no `dispatch`", remedy)
     try:
         args = tuple(
             Argument(
