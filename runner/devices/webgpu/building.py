@@ -1,11 +1,10 @@
 """Turns WGSL texts into an artifact: validated modules, their checked copies, and how to bind them."""
 
-import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from runner.devices.base import Build, Signature
-from runner.devices.webgpu import bindings, checks
+from runner.devices.webgpu import bindings, checks, shader_errors
 from runner.devices.webgpu.interface import Access, Interface, Interfaces
 from runner.devices.webgpu.messages import Binding, Rejected
 from runner.devices.webgpu.workgroup_memory import cleared
@@ -14,10 +13,6 @@ from runner.mutation.edits import position
 from runner.mutation.wgsl.linking import Linked, has_entry, link
 from runner.mutation.wgsl.program import Program, analyse, evaluate
 from runner.mutation.wgsl.syntax import Node
-
-_LOCATION = re.compile(r"┌─ \w*:(\d+):(\d+)")
-_FUNCTION = re.compile(r"Entry point (\w+)|Function \[\d+\] '(\w+)'")
-_PROBLEM = re.compile(r"(?:parsing|validation) error: (.*)|^\s*= (.*)", re.MULTILINE)
 
 Validate = Callable[[str], None]
 
@@ -107,19 +102,9 @@ class _Module:
         return Access(array=array, file=file, line=line)
 
     def _shader_error(self, message: str) -> BuildError:
-        text = self._linked.text
-        line, column = 1, 1
-        if place := _LOCATION.search(message):
-            line, column = int(place[1]), int(place[2])
-        elif (named := _FUNCTION.search(message)) and (
-            found := re.search(rf"\bfn\s+{named[1] or named[2]}\b", text)
-        ):
-            line, column = position(text, found.start())
-        problems = [first or second for first, second in _PROBLEM.findall(message)]
-        # A parsing error states itself first. A validation error ends with its cause.
-        problem = problems[0 if "parsing error" in message else -1] if problems else message
+        line, column = shader_errors.place(message, self._linked.text)
         file, line = self._at_line(line)
-        summary = f"{file}:{line}:{column}: {problem}"
+        summary = f"{file}:{line}:{column}: {shader_errors.problem(message)}"
         return BuildError(summary, f"{summary}\n{message}")
 
 

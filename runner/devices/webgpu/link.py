@@ -6,7 +6,7 @@ import sys
 from functools import cache
 from typing import Any
 
-from runner.devices.child import Child, ChildLost
+from runner.devices.child import Child, ChildDied, ChildLost
 from runner.devices.webgpu import self_check
 from runner.devices.webgpu.messages import Adapter, Batch, Context, Pipeline, Rejected
 from runner.errors import CannotJudge
@@ -61,7 +61,10 @@ class Link:
         if fresh:
             self._set_up(context, "warm", Batch(batch.arenas, list(fresh.values())))
             self._compiled.update((context, pipeline) for pipeline in fresh)
-        arenas: dict[str, bytes] = self._ask(context, "run", batch, seconds=seconds)
+        try:
+            arenas: dict[str, bytes] = self._ask(context, "run", batch, seconds=seconds)
+        except CannotJudge as error:  # wgpu aborts on some lost devices, and reports others.
+            raise ChildDied(str(error), "") from None
         return arenas
 
     def forget(self, context: Context, folder: str) -> None:

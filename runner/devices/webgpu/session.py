@@ -13,6 +13,7 @@ from runner.devices.webgpu.interface import Interfaces
 from runner.devices.webgpu.link import PipelineRejected, link
 from runner.devices.webgpu.messages import Adapter, Context, Rejected
 from runner.devices.webgpu.packing import ALIGNMENT, NO_LOOP_LIMIT, Packer, Placed, Run, whole_words
+from runner.devices.webgpu.shader_errors import problem
 from runner.errors import BuildError, CannotJudge
 from runner.faults import FATAL, Fault
 
@@ -141,9 +142,9 @@ class WebGpuSession(Session):
             back = link().run(self._context, packer.batch, seconds)
         except PipelineRejected as error:
             entry = next(e for e in self._entries.values() if error.pipeline.function == e.function)
-            raise BuildError(f"{entry.file}:{entry.line}: {_cause(error.message)}", error.message) from None
+            raise BuildError(f"{entry.file}:{entry.line}: {problem(error.message)}", error.message) from None
         except Rejected as error:
-            raise CannotJudge(f"WebGPU refused the call: {_cause(str(error))}") from None
+            raise CannotJudge(f"WebGPU refused the call: {problem(str(error))}") from None
         return [self._result(one, sent, back) for one in placed]
 
     def _result(self, placed: Placed, sent: Mapping[str, bytearray], back: Mapping[str, bytes]) -> _Result:
@@ -221,9 +222,3 @@ class WebGpuSession(Session):
 
 def _bytes(call: Call) -> int:
     return sum(buffer.size + buffer.overread + 3 * ALIGNMENT for buffer in call.buffers)
-
-
-def _cause(message: str) -> str:
-    """wgpu nests an error's causes, and the innermost come last."""
-    lines = [line.strip() for line in message.strip().splitlines()]
-    return ": ".join(line for line in lines[-2:] if not line.startswith("In wgpu"))

@@ -22,7 +22,7 @@ def viable(program: Program, node: Node, span: Span, replacement: str) -> bool:
     program.visit(new, old.scope)
     wanted = _destination(old)
     converted = new.type.of(wanted.scalar) if new.type and new.type.abstract and wanted else new.type
-    if old.type and new.type and old.type not in (new.type, converted):
+    if old.type and old.type not in (new.type, converted):
         return False
     if old.parent and old.parent.kind == "assignment" and not _legal_operand(old.parent.word[:-1], new):
         return False

@@ -16,6 +16,7 @@ from runner.mutation.wgsl.linking import has_entry, link
 from runner.mutation.wgsl.program import Program, analyse
 from runner.mutation.wgsl.switches import Switcher
 from runner.mutation.wgsl.syntax import Node, parse
+from runner.mutation.wgsl.tokens import tokenize
 from runner.mutation.wgsl.wrapping import Wrapper, wrapped
 
 _VARIANT = re.compile(r"/\*<(\d+)\*/.*?/\*>\*/")
@@ -70,8 +71,9 @@ def _switches(program: Program, changes: Sequence[Change], index: int) -> list[W
 
 def _changes(program: Program, text: str, edit: Edit) -> list[Change]:
     changes = [_trimmed(text, Change(*span, edit.replacement)) for span in edit.spans]
+    changes = [change for change in changes if not _in_comment(program, change)]
     node = _innermost(program, changes[0]) if len(changes) == 1 else None
-    declaration = list(node.lineage())[-2:][0] if node else None
+    declaration = next((up for up in node.lineage() if up in program.declarations), None) if node else None
     if declaration and declaration.kind == "declaration" and declaration.word == "const" and has_entry(text):
         return list(_at_each_use(program, declaration, changes[0], len(text)))
     return changes
@@ -85,7 +87,17 @@ def _trimmed(text: str, change: Change) -> Change:
             return Change(start - 1, end, text[start - 1] + new)
         end = len(text) - len(text[end:].lstrip()) + 1
         return Change(start, end, new + text[start:end])
+    if not new and (dropped := text[start:end].strip()):
+        start = text.index(dropped, start)
+        end = start + len(dropped)
     return Change(start, end, new)
+
+
+def _in_comment(program: Program, change: Change) -> bool:
+    if not (node := _innermost(program, change)) or "/" not in node.text:
+        return False
+    old, new = (tokenize(f"{text} ;") for text in (node.text, splice(program.text, [change], node.span)))
+    return [token.text for token in old] == [token.text for token in new]
 
 
 def _at_each_use(program: Program, constant: Node, change: Change, length: int) -> Iterator[Change]:
