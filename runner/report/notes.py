@@ -1,5 +1,6 @@
 """What a reader should know beside the verdict: what was left out, allowed, measured or not proved."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from math import floor
@@ -41,7 +42,7 @@ def _of_cell(cell: Cell, kills: bool) -> Iterator[str]:
     yield from _score(cell)
     for result in cell.of_kind("mutant") if kills else ():
         if result.every_case and result.killed_by:
-            yield f"{result.name}: {killers(result)}"
+            yield f"{result.name}: {_killers(result.killed_by)}"
 
 
 def _skips(cell: Cell) -> Iterator[str]:
@@ -120,8 +121,9 @@ def _score(cell: Cell) -> Iterator[str]:
         yield f"{count(cached, 'mutant verdict')} reused from the cache"
 
 
-def killers(result: Result, limit: int = 2) -> str:
-    sets = (result.killed_by or {}).items()
-    return "killed by " + "; ".join(
-        f"{count(len(cases), 'case')} of {name} ({first_few(cases, limit)})" for name, cases in sets
-    )
+def _killers(killed_by: dict[str, list[str]]) -> str:
+    """How many cases of each set, and the first set's first few."""
+    (first, cases), *others = killed_by.items()
+    short = [re.sub(r"^[^[]*\[(.*)\]$", r"\1", case) for case in cases[:3]]
+    counts = [f"{count(len(cases), 'case')} of {first} ({first_few(short, 2, '; ')})"]
+    return "killed by " + ", ".join(counts + [f"{len(theirs):,} of {name}" for name, theirs in others])

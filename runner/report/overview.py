@@ -126,7 +126,7 @@ def verdict_of(report: Report, cells: list[Cell]) -> Verdict:
     where = [device for device in ran if device not in models]
     if models:
         where.append(f"{' and '.join(models)} ({'models' if models[1:] else 'a model'}, not the NPU)")
-    parts = [f"on {' and '.join(where)}"]
+    parts = [f"on {' and on '.join(where)}"]
     if skipped := _devices(cells, "skipped"):
         parts.append(f"skipped {' and '.join(skipped)}")
     if report.narrowed_by:

@@ -53,7 +53,7 @@ def test_each_unnoticed_mutant_has_its_diff_and_command(mixed):
     "note",
     [
         r"score [\d.]+% \(min_score 10\): \d+ killed, \d+ survived, \d+ uncovered",
-        r"thrice: killed by 2 cases of lengths \(lengths\[n=3,given\], lengths\[n=32,given\]\)",
+        r"thrice: killed by 2 cases of lengths \(n=3,given; n=32,given\)",
         r"weak on aie2-model:\n  SKIPPED: every set is for other devices",
         r"expected failure of 5 cases in known: lane 20 is off by one",
         r"not proved: nothing about speed",
