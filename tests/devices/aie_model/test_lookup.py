@@ -9,8 +9,8 @@ from tests.helpers import runner
 
 @pytest.fixture(scope="module")
 def lookup(tmp_path_factory):
-    plan = Path(__file__).parent / "intrinsics" / "lookup.toml"
-    return runner(plan, "--jobs", "1", out=tmp_path_factory.mktemp("lookup"))
+    plans = sorted((Path(__file__).parent / "intrinsics").glob("lookup*.toml"))
+    return runner(*plans, "--jobs", "1", out=tmp_path_factory.mktemp("lookup"))
 
 
 @pytest.mark.parametrize("device", ["aie2-model", "aie2p-model"])

@@ -7,17 +7,19 @@
 namespace aie {
 namespace model {
 
-// A table as the chip gathers from it: two arrays, in each of which every 16 bytes stand twice.
+// A table as the chip gathers from it: two arrays, in each of which every bank's worth of bytes stands twice.
 struct table {
+  static constexpr int bank = arch::is(arch::AIE_ML) ? 16 : 32, row_size = 2 * bank;
   const void *ab, *cd;
 
   // `offset` counts bytes of that doubled layout. Four neighbouring lanes read the four copies.
   template <class Entry>
   AIEM_INLINE Entry read(unsigned lane_index, int64_t offset) const {
-    const char *row = (const char *)(lane_index & 2 ? cd : ab) + (offset & -32);
-    unsigned within = (lane_index & 1) * 16 + (offset & 31) / 2 / sizeof(Entry) * sizeof(Entry);
+    const char *row = (const char *)(lane_index & 2 ? cd : ab) + (offset & -row_size);
+    unsigned within = (lane_index & 1) * bank + (offset & (row_size - 1)) / 2 / sizeof(Entry) * sizeof(Entry);
+    row = (const char *)checked_if_buffer(row, row_size, row_size, 0);
     Entry entry;
-    __builtin_memcpy(&entry, (const char *)runner_access(row, 32, 32, 0) + within, sizeof entry);
+    __builtin_memcpy(&entry, row + within, sizeof entry);
     return entry;
   }
 };

@@ -30,6 +30,12 @@ template <> struct layout<accfloat> : layout_of<accfloat, float> {};
 template <class Element> using lane_t = typename layout<Element>::lane;
 template <class Element> inline constexpr unsigned bits_of = layout<Element>::bits;
 
+// As runner_access, but a local or a static passes: where the chip would place it is not known.
+AIEM_INLINE void *checked_if_buffer(const void *address, unsigned size, unsigned align, int write) {
+  if (runner_core_address(address) == (unsigned long)address) return (void *)address;
+  return runner_access(address, size, align, write);
+}
+
 }  // namespace aie::model
 
 // Kernels cast buffer pointers to these, so they have the chip's size and need no alignment.
@@ -77,10 +83,8 @@ struct aie_raw {
     __builtin_memcpy(bytes_, other.lanes_, sizeof bytes_);
   }
 
-  // Only a buffer's address is known to the core's last bit.
   AIEM_INLINE void *accessed(int write) const {
-    if (runner_core_address(this) == (unsigned long)this) return (void *)this;
-    return runner_access(this, sizeof bytes_, chess_alignof(aie_raw), write);
+    return aie::model::checked_if_buffer(this, sizeof bytes_, chess_alignof(aie_raw), write);
   }
 
   AIEM_INLINE auto &operator[](unsigned i)

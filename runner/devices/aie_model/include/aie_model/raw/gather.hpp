@@ -14,7 +14,7 @@ AIEM_INLINE void gather(const table &from, const Offsets &offsets, unsigned firs
     Entry entry = from.read<Entry>(first + i, int(lane(offsets, first + i)));
     __builtin_memcpy(words.lanes_ + 8 * i, &entry, sizeof entry);
   }
-  out = recast<V>(words);
+  out = V(words);
 }
 
 }  // namespace aie::model::raw
