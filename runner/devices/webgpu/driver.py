@@ -107,7 +107,8 @@ class Gpu:
                 self._buffers[name], 0, staging, places[name].start, len(batch.arenas[name])
             )
         self._device.queue.submit([encoder.finish()])
-        staging.map_sync("READ", 0, size)
+        # Plain READ first submits nothing, to flush writes that the submission above has flushed.
+        staging.map_sync("READ_NOSYNC", 0, size)
         mapped = staging.read_mapped(0, size, copy=False)
         arenas = {name: bytes(mapped[place]) for name, place in places.items()}
         staging.unmap()

@@ -68,6 +68,11 @@ class Program:
                         seen.add(name.target)
                         waiting.append(name.target)
 
+    def uses(self, name: str) -> list[Node]:
+        """Where a module-scope declaration is named."""
+        target = self.globals.get(name)
+        return [node for top in self.declarations for node in top.walk() if target and node.target is target]
+
     def collective(self, node: Node) -> bool:
         """Whether it holds a barrier or the like, which all invocations must reach together."""
         return any(not name.target and _COLLECTIVE.fullmatch(name.word) for name in self.reachable(node))
@@ -210,6 +215,6 @@ def _has_effect(builtin: str, call: Node) -> bool:
     return call.type is None or builtin.startswith("atomic") or bool(_COLLECTIVE.fullmatch(builtin))
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def analyse(text: str) -> Program:
     return Program(text)

@@ -6,7 +6,7 @@ variant to turn on, and the words `runner_reached_N`, with a bit for each site. 
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from runner.mutation.edits import Edit
@@ -19,31 +19,36 @@ from runner.mutation.wgsl.syntax import Node, parse
 from runner.mutation.wgsl.tokens import tokenize
 from runner.mutation.wgsl.wrapping import Wrapper, wrapped
 
+Changes = dict[Path, list[Change]]
+
 _VARIANT = re.compile(r"/\*<(\d+)\*/.*?/\*>\*/")
 _FUNCTION = re.compile(r"\bfn\s")
 
 
 def weave(sources: Mapping[Path, str], edits: Sequence[Edit], unswitched: Collection[int]) -> Woven:
-    linked = link(sources)
-    programs = {path: analyse(linked[path].text) for path in {edit.path for edit in edits}}
+    # A file comes first in its program, so their offsets agree.
+    programs = {path: analyse(linked.text) for path, linked in link(sources).items()}
     sites: dict[Node, int] = {}
     wrappers: defaultdict[Path, list[Wrapper]] = defaultdict(list)
     placements = []
     for index, edit in enumerate(edits):
-        program = programs[edit.path]
-        changes = _changes(program, sources[edit.path], edit)
-        statements = [statement for change in changes if (statement := _statement(program, change))]
-        if not changes or len(statements) < len(changes):
+        changes = _changes(programs, sources, edit)
+        starts = [(path, _statement(programs[path], change)) for path in changes for change in changes[path]]
+        statements = {statement: path for path, statement in starts if statement}
+        if not starts or not all(statement for _, statement in starts):
             placements.append(Placement())
             continue
-        for statement in statements:
+        for statement, path in statements.items():
             if statement not in sites:
                 sites[statement] = len(sites)
-                wrappers[edit.path].append(_probe(statement, sites[statement]))
-        reached = tuple(sorted({sites[statement] for statement in statements}))
-        found = [] if index in unswitched else _switches(program, changes, index)
-        wrappers[edit.path] += found
-        placements.append(Placement(reached, ((reached[0], index + 1),) if found else ()))
+                wrappers[path].append(_probe(statement, sites[statement]))
+        reached = tuple(sorted(sites[statement] for statement in statements))
+        wanted = () if index in unswitched else changes
+        found = {path: _switches(programs[path], changes[path], index) for path in wanted}
+        switched = bool(found) and all(found.values())
+        for path in found if switched else ():
+            wrappers[path] += found[path]
+        placements.append(Placement(reached, ((reached[0], index + 1),) if switched else ()))
     texts = {path: wrapped(text, wrappers[path]) for path, text in sources.items()}
     return Woven(texts, len(sites), placements)
 
@@ -69,14 +74,14 @@ def _switches(program: Program, changes: Sequence[Change], index: int) -> list[W
     return found
 
 
-def _changes(program: Program, text: str, edit: Edit) -> list[Change]:
-    changes = [_trimmed(text, Change(*span, edit.replacement)) for span in edit.spans]
+def _changes(programs: Mapping[Path, Program], sources: Mapping[Path, str], edit: Edit) -> Changes:
+    program = programs[edit.path]
+    changes = [_trimmed(sources[edit.path], Change(*span, edit.replacement)) for span in edit.spans]
     changes = [change for change in changes if not _in_comment(program, change)]
-    node = _innermost(program, changes[0]) if len(changes) == 1 else None
-    declaration = next((up for up in node.lineage() if up in program.declarations), None) if node else None
-    if declaration and declaration.kind == "declaration" and declaration.word == "const" and has_entry(text):
-        return list(_at_each_use(program, declaration, changes[0], len(text)))
-    return changes
+    for top in program.declarations if len(changes) == 1 else ():
+        if top.word == "const" and top.start <= changes[0].start < top.end:
+            return _at_each_use(programs, sources, edit.path, top, changes[0])
+    return {edit.path: changes}
 
 
 def _trimmed(text: str, change: Change) -> Change:
@@ -100,21 +105,31 @@ def _in_comment(program: Program, change: Change) -> bool:
     return [token.text for token in old] == [token.text for token in new]
 
 
-def _at_each_use(program: Program, constant: Node, change: Change, length: int) -> Iterator[Change]:
-    """A module's constant cannot be switched, but each use of it can. Gives none if one cannot."""
+def _at_each_use(
+    programs: Mapping[Path, Program], sources: Mapping[Path, str], home: Path, constant: Node, change: Change
+) -> Changes:
+    """A module's constant cannot be switched, but each use of it can. Gives nothing if one cannot."""
     old = constant.children[-1]
     inside = old.start <= change.start and change.end <= old.end
-    if not (inside and (new := parse(splice(program.text, [change], old.span), "expression"))):
-        return
-    program.visit(new, {})
-    uses = [node for top in program.declarations for node in top.walk() if node.target is constant]
+    if not (inside and (new := parse(splice(sources[home], [change], old.span), "expression"))):
+        return {}
+    programs[home].visit(new, {})
     names = {node.word for node in new.walk() if node.kind == "name"}
     if not (new.constant and new.type and new.type == old.type) or constant.name in names:
-        return
-    if all(use.end <= length and names.isdisjoint(use.scope) for use in uses):
-        annotation = constant.first("annotation")
-        for use in uses:
-            yield Change(*use.span, f"{constant.type if annotation else ''}({new.flat})")
+        return {}
+    value = f"{constant.type if constant.first('annotation') else ''}({new.flat})"
+    in_library = not has_entry(sources[home])
+    changes: Changes = {}
+    for path in programs if in_library else [home]:
+        for use in programs[path].uses(constant.name):
+            if use.end > len(sources[path]) and in_library:
+                continue  # It lies in a library, which has its own turn.
+            # Two equal `case` values are an error, which would cost a woven build to find.
+            selects = any(outer.kind == "selectors" for outer in use.lineage())
+            if selects or use.end > len(sources[path]) or not names.isdisjoint(use.scope):
+                return {}
+            changes.setdefault(path, []).append(Change(*use.span, value))
+    return changes
 
 
 def _innermost(program: Program, change: Change) -> Node | None:

@@ -8,7 +8,7 @@ from runner.errors import BuildError
 from runner.mutation.edits import Edit, apply, diff, find
 from runner.mutation.languages import Checks, Placement
 from runner.mutation.wgsl import WGSL
-from tests.devices.webgpu.shaders import call_of, session_of
+from tests.devices.webgpu.shaders import call_of, session_of, shader, values
 
 PATH = Path(__file__).with_name("every_construct.wgsl")
 TEXT = PATH.read_text()
@@ -101,3 +101,15 @@ def test_an_edit_that_does_not_build_alone_is_blamed_when_woven(broken):
 
 def test_an_edit_of_a_comment_has_no_place():
     assert weave([edit("/* nested */", "/* other */")]).placements == [Placement()]
+
+
+def test_a_librarys_constant_is_switched_in_every_file_that_names_it():
+    library = PATH.with_name("library.wgsl")
+    sources = {
+        PATH: shader("if i < n { y[i] = STEP * 100 + stepped(x[i]); }"),
+        library: "const STEP = 1;\nfn stepped(v: i32) -> i32 { return v + STEP; }",
+    }
+    woven = WGSL.weave(sources, [Edit(library, tuple(find(sources[library], "1")), "2")], checks=Checks())
+    session, [placed] = session_of(dict(woven.sources), woven.sites), woven.placements
+    runs = [session.run([call_of([10])], Trial(switches))[0] for switches in ((), placed.switches)]
+    assert list(map(values, runs)) == [[111], [212]]
