@@ -112,7 +112,7 @@ def _support(binding: int, sites: int) -> str:
     words = [(REACHED + word, f"runner_reached_{word}") for word in range(reach_words(sites))]
     record = "".join(f"if {bits} != 0u {{ atomicOr(&runner_status[{at}], {bits}); }}\n" for at, bits in words)
     return f"""
-@group(0) @binding({binding}) var<storage, read> runner_settings: runner_Control;
+@group(0) @binding({binding}) var<storage> runner_settings: runner_Control;
 @group(0) @binding({binding + 1})
 var<storage, read_write> runner_status: array<atomic<u32>, {REACHED + len(words)}>;
 var<private> runner_outside: u32;
@@ -121,7 +121,7 @@ var<private> runner_loop_limit: u32;
 
 fn runner_index(index: u32, count: u32, access: u32, used: bool) -> u32 {{
   runner_outside = select(runner_outside, access, used & (index >= count) & (runner_outside == 0u));
-  return min(index, count - 1u);
+  return index;
 }}
 
 // Once one invocation has hung, the others need not.

@@ -115,9 +115,9 @@ def _swaps(node: Node) -> Iterator[Slip]:
 def _operands(node: Node) -> Iterator[Slip]:
     left, right = node.children
     if node.word in ("+", "-", "*", *_UNMIXED):
-        yield "drop-term", node.span, left.text
-        if node.word != "-":
-            yield "drop-term", node.span, right.text
+        for kept in [left] if node.word == "-" else [left, right]:
+            if not (kept.type and node.type) or kept.type.of(node.type.scalar) == node.type:
+                yield "drop-term", node.span, kept.text
     if node.word in ("<<", ">>") and right.kind != "literal":
         yield "shift-amount", right.span, f"({right.text} + 1u)"
     if node.word in (">>", "/", "%", *swaps.BOUNDARY) and not node.constant:
