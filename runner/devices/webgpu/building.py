@@ -39,7 +39,8 @@ class _Module:
             validate(text + (checks.declarations(sites) if sites else ""))
         except Rejected as error:
             raise self._shader_error(str(error)) from None
-        self._program = analyse(cleared(analyse(text)))
+        self._as_written = cleared(text)
+        self._program = analyse(self._as_written + checks.declarations(sites))
         for start, _ in self._program.unparsed:
             file, line = self._origin(start)
             raise CannotJudge(f"{file}:{line}: runner cannot parse this declaration, so it cannot check it")
@@ -67,7 +68,7 @@ class _Module:
 
         checked, as_written = stem.with_suffix(".checked.wgsl"), stem.with_suffix(".wgsl")
         checked.write_text(text, "utf-8")
-        as_written.write_text(program.text, "utf-8")
+        as_written.write_text(self._as_written, "utf-8")
         described = [self._access(node) for node in accesses]
         return {
             signature.entry: Interface(

@@ -22,7 +22,7 @@ def reach_words(sites: int) -> int:
 
 
 def declarations(sites: int) -> str:
-    """What woven text names, to be put after it."""
+    """What woven text names. The program that is checked must end with it."""
     words = "".join(f"var<private> runner_reached_{word}: u32;\n" for word in range(reach_words(sites)))
     return f"""
 struct runner_Control {{ mutant: u32, loop_limit: u32, record: u32, canary: u32 }}
@@ -47,7 +47,7 @@ def checked(
                 accesses.append(node)
                 rest = f"), {length}, {len(accesses)}u, {' & '.join(_conditions(node)) or 'true'})"
                 wrappers.append(Wrapper(*node.children[1].span, "runner_index(u32(", rest))
-    text = wrapped(program.text, wrappers) + declarations(sites) + _support(binding, sites)
+    text = wrapped(program.text, wrappers) + _support(binding, sites)
     return text, accesses
 
 

@@ -1,20 +1,25 @@
 """Clears workgroup memory. WGSL promises that it starts as zeros, and wgpu-native leaves it stale."""
 
+import re
+
 from runner.mutation.splicing import Change, insertion, splice
-from runner.mutation.wgsl.program import Program
+from runner.mutation.wgsl.program import analyse
 from runner.mutation.wgsl.syntax import Node
 from runner.mutation.wgsl.types import Type
 
 
-def cleared(program: Program) -> str:
+def cleared(text: str) -> str:
     """The text, unchanged unless an entry point uses workgroup memory. Lines keep their numbers."""
+    if not re.search(r"\bworkgroup\b", text):
+        return text
+    program = analyse(text)
     shared = [
         node
         for node in program.declarations
         if (template := node.first("template")) and template.children[0].word == "workgroup"
     ]
     changes: list[Change] = []
-    for entry in program.functions if shared else ():
+    for entry in program.functions:
         used = {name.target for name in program.reachable(entry)}
         variables = [variable for variable in shared if variable in used]
         if variables and (size := entry.attribute("workgroup_size")):
@@ -27,9 +32,9 @@ def cleared(program: Program) -> str:
                 changes.append(insertion(opening.end, f"@builtin(local_invocation_index) {lane}: u32, "))
             changes += [
                 insertion(entry.children[-1].tokens[0].end, f" {function}({lane}); workgroupBarrier();"),
-                insertion(len(program.text), f"fn {function}(runner_lane: u32) {{ {body} }}\n"),
+                insertion(len(text), f"fn {function}(runner_lane: u32) {{ {body} }}\n"),
             ]
-    return splice(program.text, changes)
+    return splice(text, changes)
 
 
 def _lane(holder: Node) -> str | None:

@@ -44,6 +44,7 @@ DECLARED = [
     edit("let both = order(v, BIAS + 1);", "var both = order(v, 9); both.low = 4;"),
     edit("k++;\n    if k == 2u { continue; }", "k += 2u;"),
     edit("pair.x", "pair.y"),
+    edit("tile[0]", "tile[0] + tile[lane + 1u]"),
     edit("rest == 0u", "rest < 5u"),
     edit("  bump(&sum, digits(u32(abs(v))) + classify(v));\n", ""),
     edit("const BIAS: i32 = 3", "const BIAS: i32 = 30"),
