@@ -10,16 +10,18 @@ MODES: list[Row] = [
     {"mode": mode, "rounding": number}
     for number, mode in enumerate(("floor", "half_up", "half_even", "half_away"))
 ]
+HALF = Fraction(1, 2)
 
 
 def rounded(value: int, shift: int, mode: str) -> int:
-    quotient, half = Fraction(value, 1 << shift), Fraction(1, 2)
-    return {
-        "floor": floor(quotient),
-        "half_up": floor(quotient + half),
-        "half_even": round(quotient),
-        "half_away": floor(quotient + half) if value >= 0 else -floor(half - quotient),
-    }[mode]
+    quotient = Fraction(value, 1 << shift)
+    if mode == "floor":
+        return floor(quotient)
+    if mode == "half_even":
+        return round(quotient)
+    if mode == "half_away" and value < 0:
+        return -floor(HALF - quotient)
+    return floor(quotient + HALF)
 
 
 def rails(bits: int) -> tuple[int, int]:

@@ -3,10 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
-from runner.cache import Cache
+from runner.cache import Cache, digest
 from runner.calls import Call, Observation, Role
 from runner.errors import BuildError
 
@@ -55,6 +56,11 @@ class Artifact:
     path: Path  # its folder in the cache
     signatures: tuple[Signature, ...]
     sites: int
+
+    @cached_property
+    def identity(self) -> str:
+        """Of the code, and of how its entries are called."""
+        return digest(self.key, self.signatures)
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ def _try(worker: Worker, bench: Bench, trying: Trying) -> Finding:
         return replace(_find(worker, bench, trying, reaching), woven=woven)
 
     # The code and the entries, then the edit, what is asked of it, and the cases that reach it.
-    log = digest("verdicts", _our_code(), bench.baseline.key, bench.baseline.signatures)
+    log = digest("verdicts", _our_code(), bench.baseline.identity)
     cases = reach.digests[np.unique(reach.case_of_call[reaching])].tobytes()
     key = digest(mutant.edit, sorted(mutant.by or ()), mutant.fault, trying.every_case, woven, cases)
     key = digest(key, trying.regenerated) if trying.regenerated else key
@@ -97,6 +97,8 @@ def _our_code() -> str:
 def _find(worker: Worker, bench: Bench, trying: Trying, reaching: Array) -> Finding:
     if not reaching.any():
         return Finding("uncovered", "no case reaches it")
+    if trying.placement.rejected:
+        return Finding("unviable", trying.placement.rejected)
     mutant, target = trying.mutant, bench.woven
     try:
         if not trying.placement.switches:
@@ -145,6 +147,7 @@ def _hunt(replay: Replay, trying: Trying, reaching: Array) -> Finding:
             best = kill
         if best.settles(mutant) and not trying.every_case:
             break
+        replay.heeds_diagnostics = trying.every_case or bool(mutant.fault)
     if best:
         return replace(best, killed_by=killed_by) if trying.every_case else best
     if replay.trouble:

@@ -1,7 +1,10 @@
 """Runs recorded calls on one mutant, cheapest case first, and finds the cases that it fails."""
 
+from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +17,9 @@ from runner.execute.baseline import Record, Target
 from runner.execute.reach import Reach, faults_of, repeats
 from runner.execute.worker import Worker
 from runner.faults import Fault
+
+if TYPE_CHECKING:
+    from runner.cases.graph_case import GraphCase
 
 # Most mutants die on their first few calls, so batches start small.
 _FIRST_BATCH, _GROWTH, _LARGEST_BATCH = 4, 3, 256
@@ -30,6 +36,7 @@ class Replay:
     original: Target  # one that holds none, when run without switches
     reach: Reach
     trouble: CannotJudge | None = None  # the first graph whose rerun could not be judged
+    heeds_diagnostics: bool = True  # else only a wrong output is still news
 
     def kills(self, chosen: Array) -> Iterator[tuple[Record, list[Fault]]]:
         """Each case that fails, of those that make the chosen calls."""
@@ -40,12 +47,20 @@ class Replay:
             calls = [call for _, _, call in batch]
             limits = self.reach.loop_limits[waiting[done : done + len(batch)]].tolist()
             observations = self._run(calls, limits)
+            known: dict[Call, Observation] = {}
             for (index, record, _), observation in zip(batch, observations, strict=False):
                 case, place = self.reach.case_of_call[index], self.reach.place_of_call[index]
-                if case == judged or observation.behaves_like(record.observations[place]):
+                if case == judged or not self._differs(observation, record.observations[place]):
                     continue
                 judged = case
-                if faults := self._judge(record, case, observation):
+                if isinstance(record.case, EntryCase):
+                    faults = faults_of(record, observation)
+                elif not observation.outputs:
+                    faults = [fault for fault in observation.faults if fault.code not in record.allow]
+                else:
+                    known = known or dict(zip(calls, observations, strict=False))
+                    faults = self._rerun(record, record.case, index - place, chosen, known)
+                if faults:
                     self._check_device(record, faults)
                     yield record, faults
             done += len(observations)
@@ -59,7 +74,7 @@ class Replay:
             indices, *(column.tolist() for column in columns), strict=True
         ):
             records, position = reach.cases[case]
-            record = self.worker.fetch(records)[position]
+            record: Record = self.worker.fetch(records)[position]
             call = record.calls[place]
             batch.append((index, record, call._replace(timeout=seconds) if seconds > call.timeout else call))
             if (size := size + sum([buffer.size for buffer in call.buffers])) > _BATCH_BYTES:
@@ -72,16 +87,28 @@ class Replay:
             raise CannotJudge("the device answered no call")
         return observations
 
-    def _judge(self, record: Record, case: int, observation: Observation) -> list[Fault]:
-        if isinstance(record.case, EntryCase):
-            return faults_of(record, observation)
-        if not observation.outputs:
-            return [fault for fault in observation.faults if fault.code not in record.allow]
-        # A call that differs kills only if the difference reaches the graph's result.
-        limit = int(self.reach.loop_limits[self.reach.case_of_call == case].max())
-        plan = self.worker.plans[self.target.plan].plan
+    def _differs(self, seen: Observation, usual: Observation) -> bool:
+        return not seen.behaves_like(usual) and (self.heeds_diagnostics or seen.outputs != usual.outputs)
+
+    def _rerun(
+        self, record: Record, graph: "GraphCase", first: int, chosen: Array, known: dict[Call, Observation]
+    ) -> list[Fault]:
+        """A call that differs kills only if the difference reaches the graph's result.
+
+        Only the calls that are new go to the device: not those just seen, nor those that miss the edit.
+        """
+        theirs = slice(first, first + len(record.calls))
+        recorded = zip(record.calls, record.observations, chosen[theirs], strict=True)
+        answers = ChainMap({call: usual for call, usual, reaches in recorded if not reaches}, known)
+        limit = int(self.reach.loop_limits[theirs].max())
+
+        def run(calls: Sequence[Call]) -> list[Observation]:
+            new = [call for call in calls if call not in answers]
+            answers.update(zip(new, self._run(new, [limit] * len(new)) if new else (), strict=False))
+            return [answers[call] for call in takewhile(answers.__contains__, calls)]
+
         try:
-            verdict = record.case.run(plan, lambda calls: self._run(calls, [limit] * len(calls)))
+            verdict = graph.run(self.worker.plans[self.target.plan].plan, run)
         except CannotJudge as error:
             self.trouble = self.trouble or error
             return []

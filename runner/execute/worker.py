@@ -7,7 +7,7 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from runner.cache import Cache
 from runner.devices.base import Artifact, Device, Session
@@ -19,8 +19,7 @@ _OPEN_SESSIONS = 4
 _FETCHED_BYTES = 96 << 20
 
 
-@dataclass(frozen=True)
-class Stashed(Generic[Value]):
+class Stashed(NamedTuple, Generic[Value]):
     """A value in this run's scratch folder, too large to send with every task."""
 
     path: str
@@ -36,7 +35,7 @@ class Worker:
     _fetched: OrderedDict[Stashed[Any], Any] = field(default_factory=OrderedDict)
 
     def session(self, device: Device, artifact: Artifact) -> Session:
-        key = (device.label, artifact.key, artifact.signatures)
+        key = (device.label, artifact.identity)
         if key not in self._sessions:
             others = [other for other in self._sessions if other[0] == device.label or not device.exclusive]
             for other in others if device.exclusive else others[: 1 - _OPEN_SESSIONS]:
@@ -46,7 +45,7 @@ class Worker:
         return self._sessions[key]
 
     def close_session(self, device: Device, artifact: Artifact) -> None:
-        if session := self._sessions.pop((device.label, artifact.key, artifact.signatures), None):
+        if session := self._sessions.pop((device.label, artifact.identity), None):
             session.close()
 
     def stash(self, value: Value) -> Stashed[Value]:

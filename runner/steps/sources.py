@@ -51,9 +51,9 @@ def read_sources(loaded: LoadedPlan) -> tuple[dict[Path, str], tuple[Path, ...],
     unread = {path for path in kernel.modules.values() if path.suffix not in (*COMPILED, *_HEADERS)}
     for device in loaded.plan.devices:
         if all((unit.suffix == ".wgsl") != (device == "webgpu") for unit in units):
-            found = f"{device} runs {'.wgsl' if device == 'webgpu' else 'C and C++'} files"
+            runs = f"{device} runs {'.wgsl' if device == 'webgpu' else 'C and C++'} files"
             raise loaded.error(
-                ("devices",), f"{found}, and the plan has no such module", "List another device."
+                ("devices",), f"{runs}, and the plan has no such module", "List another device."
             )
     return sources, units, frozenset(unread - included - generated.keys() if generates else ())
 

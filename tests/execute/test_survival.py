@@ -43,6 +43,11 @@ def test_one_broken_case_never_stops_the_run(project, statement, code):
     assert ran.code == 1 and len(ran.output) < 10_000
 
 
+def test_one_cases_leak_does_not_starve_the_next(project):
+    ran = tiny(project, body=f"*(volatile char *)malloc(300 << 20) = 1;\n{BODY}", head=HEAD).run()
+    assert ran.code == 0, ran
+
+
 def test_what_a_kernel_prints_is_shown_only_with_a_failure(project):
     ran = tiny(
         project, body=f'for (int i = 0; i < 99999; i++) printf("n is %d\\n", n);\n{BODY}', head=HEAD

@@ -23,6 +23,7 @@ _LOAD_SECONDS = 60
 # The harness times each run itself. This bounds the runs of one call, for a kernel that blocks signals.
 _CLOCK_FACTOR = 50
 _NEEDS_RELOAD = re.compile(rb"_GLOBAL__sub_I|__cxa_atexit|__tls_get_addr|_TLS_MODULE")
+_ALLOCATES = re.compile(rb"\0(?:(?:m|c|re|aligned_)alloc|posix_memalign|mmap|_Zn[wa]m\w*)\0")
 
 
 class NativeSession(Session):
@@ -30,9 +31,11 @@ class NativeSession(Session):
         self._signatures = {signature.entry: signature for signature in artifact.signatures}
         self._sites, self._on_core = artifact.sites, on_core
         self._packer, self._lines = wire.Packer(artifact.signatures), SourceLines(library)
-        reloads = bool(_NEEDS_RELOAD.search(library.read_bytes()))
+        code = library.read_bytes()
+        traits = (on_core, _NEEDS_RELOAD.search(code), _ALLOCATES.search(code))
         entries = [word for signature in artifact.signatures for word in _describe(signature)]
-        self._command = [str(harness), str(library), "", str(int(on_core)), str(int(reloads)), *entries]
+        self._command = [str(harness), str(library), "", *("1" if has else "0" for has in traits), *entries]
+        self._last_switches: object = None
         self._process: subprocess.Popen[bytes] | None = None
         self._start()
 
@@ -65,6 +68,8 @@ class NativeSession(Session):
         line = pipe.readline().decode(errors="replace") if answered else ""
         if line and not line.startswith("!"):
             return line.strip()
+        if not answered:
+            process.kill()
         self.close()
         silence = f"it {describe_exit(process.returncode)}" if answered else "it stopped answering"
         raise CannotJudge(f"the harness failed: {line[1:].strip() or silence}")
@@ -80,7 +85,10 @@ class NativeSession(Session):
         ]
         sites = self._sites if trial.record else 0
         start = wire.write_request(self._shared, packed, trial, sites)
-        self._process.stdin.write(b"r")
+        # Each mutant gets a process of its own, so that what it corrupts cannot kill the next.
+        switches = None if trial.record else trial.switches
+        self._process.stdin.write(b"c" if switches is not None and switches == self._last_switches else b"f")
+        self._last_switches = switches
         self._reply(min(_CLOCK_FACTOR * sum([call.timeout + 1 for call in calls]) + _LOAD_SECONDS, 1e8))
         observations = wire.read_answers(self._shared, start, calls, sites, self._lines.locate)
         for observation, (_, excess) in zip(observations, budgets or (), strict=False):
@@ -95,8 +103,8 @@ class NativeSession(Session):
 
     def close(self) -> None:
         if self._process:
-            with self._process as process:
-                process.kill()
+            with self._process:  # Closes its input, and waits for it.
+                pass
             self._shared.close()
             self._process = None
 

@@ -21,7 +21,7 @@ int runner_switch[RUNNER_SITES];
 
 static Findings *findings;  // those of the run in progress
 static Findings mode_reads[2];  // where each inherited mode was first read in this call
-static bool wants_frames;
+static bool wants_frames, is_input[RUNNER_SLOTS];
 static sigjmp_buf escape;
 
 static _Unwind_Reason_Code note_frame(_Unwind_Context *context, void *argument) {
@@ -95,14 +95,31 @@ RUNNER_HOOK int runner_trace_poison() {
   return tracing.other;
 }
 
-RUNNER_HOOK void *runner_bad_access(const void *address, unsigned long bytes, unsigned long align, int write) {
-  long slot = slot_of(address), offset = runner_core_address(address), excess = offset & (align - 1);
+RUNNER_HOOK void *runner_bad_access(const void *address, unsigned long bytes, unsigned long align, int write,
+                                    unsigned long room) {
+  const char *access = write ? "a store" : "a load";
+  long slot = slot_of(address), offset = runner_core_address(address);
+  for (const runner_loose *array = runner_now.loose; array; array = array->outer) {
+    unsigned long within = (unsigned long)address - array->begin;
+    if (within >= array->bytes) continue;
+    offset = within;
+    room = array->bytes - within;
+    if (array->align < align)
+      runner_fault(RUNNER_MISALIGNED, "%s needs a %lu-byte boundary, and the local array %s may not start on "
+                   "one. Declare it alignas(aie::vector_decl_align)", access, align, array->name);
+  }
+  long excess = offset & (align - 1);
   if (excess)
     runner_fault(RUNNER_MISALIGNED, "a %lu-byte %s is %ld bytes past a %lu-byte boundary; the chip drops them",
                  bytes, write ? "store" : "load", excess, align);
   offset -= excess;
-  if (slot >= 0 && (offset < 0 || offset + bytes > runner_now.slots[slot].size[write]))
-    end_run(RUNNER_OUT_OF_BOUNDS, write ? "a store" : "a load", slot, offset, bytes);
+  if (slot >= 0 && write && is_input[slot] && offset >= 0 && offset + bytes <= runner_now.slots[slot].size[0])
+    record(RUNNER_INPUT_MODIFIED, access, slot, offset, bytes);
+  else if (slot >= 0 && (offset < 0 || offset + bytes > runner_now.slots[slot].size[write]))
+    end_run(RUNNER_OUT_OF_BOUNDS, access, slot, offset, bytes);
+  if (room < bytes - excess)
+    end_run(RUNNER_OUT_OF_BOUNDS, write ? "a store leaves a local or static array"
+                                        : "a load leaves a local or static array");
   return (char *)address - excess;
 }
 
@@ -114,7 +131,8 @@ static void on_signal(int number, siginfo_t *info, void *) {
   if (long slot = slot_of(info->si_addr); number == SIGSEGV && slot >= 0)
     end_run(RUNNER_OUT_OF_BOUNDS, "an access", slot, runner_core_address(info->si_addr), 1);
   end_run(RUNNER_CRASH, number == SIGILL || number == SIGTRAP
-                            ? "a trap: an array index or a shift is out of range, or a divisor is zero"
+                            ? "a trap: an array index or a shift is out of range, a divisor is zero, or a "
+                              "function ends without its `return`"
                         : number == SIGFPE  ? "an integer division overflowed (SIGFPE)"
                         : number == SIGABRT ? "it aborted, as a failed assertion or an exception does (SIGABRT)"
                                             : "a bad pointer, or the stack overflowed (SIGSEGV)");

@@ -104,10 +104,8 @@ static long cpu_nanoseconds() {
 // Keeps the start of what the kernel printed. The pipe does not block, so a flood is simply lost.
 static long take_printed(char *text) {
   static char dropped[1 << 16];
-  fflush(stdout);
   long bytes = read(printed_pipe, text, MAX_PRINTED);
   while (bytes == MAX_PRINTED && read(printed_pipe, dropped, sizeof dropped) > 0) {}
-  clearerr(stdout);
   return bytes > 0 ? bytes : 0;
 }
 

@@ -70,7 +70,9 @@ static void place_buffers(const Job &job, const Conditions &conditions) {
     memcpy(begin, data, given);
     memset(begin + given, conditions.fill, first + bytes - begin - given);
     data += padded(given);
-    runner_now.slots[slot] = {(unsigned long)begin, {(unsigned long)readable, (unsigned long)buffer.size}};
+    is_input[slot] = buffer.role == IN;
+    unsigned long writable = is_input[slot] ? 0 : buffer.size;
+    runner_now.slots[slot] = {(unsigned long)begin, {(unsigned long)readable, writable}};
   }
 }
 
@@ -111,6 +113,7 @@ static void set_timers(long microseconds) {
 static void invoke_all(const Job &job, const Conditions &conditions) {
   runner_now.fuel = job.loop_limit;
   runner_now.stack = 0;
+  runner_now.loose = nullptr;
   runner_now.stack_limit = job.call->stack_limit;
   runner_now.poison = conditions.poison;
   runner_now.perturbation = conditions.perturbation;
