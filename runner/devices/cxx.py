@@ -1,6 +1,7 @@
 """What every C and C++ device does with a compiler: lay out the sources, run it, read its errors."""
 
 import json
+import linecache
 import os
 import re
 import shlex
@@ -24,6 +25,7 @@ _MIRROR = "src"
 _DEPENDENCIES = "dependencies.json"
 _ERROR = re.compile(r"^(?P<file>[^\n]+?):(?P<line>\d+):(?:\d+:)? +(?:fatal )?error: (?P<text>.*)$", re.M)
 _PLACE = re.compile(r"^(?:In file included from | +from )?(?P<file>[^\n]+?):(?P<line>\d+)[:,]", re.M)
+_IN_DEFINE = re.compile(r"^<command-line>: error: .*\n(?:(?:In file| +from) .*\n)*", re.M)
 _LINK_ERROR = re.compile(r"(undefined (reference|symbol)|multiple definition|duplicate symbol).*")
 # The machine's trouble, though the compiler words it as an error.
 _NOT_THE_SOURCE = re.compile(
@@ -182,6 +184,8 @@ def summarise(log: str, build: Build) -> str | None:
     messages = "\n".join(line for line in log.splitlines() if not line.startswith(" "))
     if _NOT_THE_SOURCE.search(messages):
         return None
+    if clash := _clashing_define(log, build):
+        return f"the define {clash} replaces a name that the API's or runner's own headers use. Rename it"
     errors = list(_ERROR.finditer(log))
     if not errors:
         link_error = _LINK_ERROR.search(log)
@@ -196,7 +200,19 @@ def summarise(log: str, build: Build) -> str | None:
     return f"{place['file']}:{place['line']}: {_missing_from_model(error['text']) or error['text']}"
 
 
+def _clashing_define(log: str, build: Build) -> str | None:
+    """A define that stands in the first line of our own headers that the compiler rejects."""
+    # GCC may put the error on the command line, and the header's line in a note after it.
+    first = _PLACE.search(log, start.end()) if (start := _IN_DEFINE.search(log)) else _ERROR.search(log)
+    if not first or not Path(first["file"]).is_relative_to(OUR_HEADERS):
+        return None
+    words = re.findall(r"\w+", linecache.getline(first["file"], int(first["line"])))
+    return next((name for name in build.defines if name in words), None)
+
+
 def _missing_from_model(message: str) -> str | None:
+    if re.search(r"\baie_api/aie\.hpp(: No such|' file not found)", message):
+        return "this device has no AIE API. Run the kernel on aie2-model or aie2p-model"
     for pattern in _MISSING_FROM_MODEL:
         if found := pattern.search(message):
             parts = found.groupdict()

@@ -1,6 +1,8 @@
 """Builds a kernel as a shared library, and the harness that loads it."""
 
+import re
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -19,13 +21,21 @@ _DEFINED_MEANING = (
     "-fno-strict-aliasing",
     "-ffp-contract=off",
     "-ftrivial-auto-var-init=pattern",
-    "-fsanitize=bounds,shift-exponent,integer-divide-by-zero",
+    "-fsanitize=bounds,shift-exponent,integer-divide-by-zero,return",
     "-fsanitize-undefined-trap-on-error",
     "-D_GLIBCXX_ASSERTIONS",
 )
 # A fault's source line comes from return addresses, so each call must keep its own.
 _SOURCE_LINES = ("-gdwarf-4", "-g1", "-fno-optimize-sibling-calls")
 _GCC_SOURCE_LINES = ("-fno-crossjumping", "-fno-tree-tail-merge", "-fno-ipa-icf")
+_STATED_ALIGNMENT = re.compile(r"\bchess_storage *\([\w ]*%((?:[^()\n]|\([^()\n]*\))+)\)(?= *\w)")
+
+
+def _aligned_as_stated(sources: Mapping[Path, str]) -> dict[Path, str]:
+    """`chess_storage(%32)` aligns a variable. No macro can say that, since the `%` is not C++."""
+    return {
+        path: _STATED_ALIGNMENT.sub(r"__attribute__((aligned(\1)))", text) for path, text in sources.items()
+    }
 
 
 @dataclass(frozen=True)
@@ -65,11 +75,7 @@ class NativeDevice(Device):
             *(["-O1"] if for_mutants else ["-O2", *_SOURCE_LINES, *(_GCC_SOURCE_LINES if gcc else ())]),
             *_DEFINED_MEANING,
             # Without the first, GCC's libraries cannot be unloaded, which is how some statics are reset.
-            *(
-                ["-fno-gnu-unique", "-Werror=return-type"]
-                if gcc
-                else ["-ferror-limit=0", "-Werror=return-type"]
-            ),
+            "-fno-gnu-unique" if gcc else "-ferror-limit=0",
             *("-fPIC", "-fno-semantic-interposition", "-pipe", "-fno-diagnostics-color", f"-I{HERE}"),
             *self.target_flags(plain_c),
         ]
@@ -102,7 +108,7 @@ class NativeDevice(Device):
 
     def build(self, build: Build, cache: Cache) -> Artifact:
         def make(folder: Path) -> None:
-            cxx.write_sources(build, folder)
+            cxx.write_sources(replace(build, sources=_aligned_as_stated(build.sources)), folder)
             for command in self.commands(build, self.precompiled_flags(build, cache)):
                 cxx.run_tool(command, folder, build)
 

@@ -41,6 +41,13 @@ struct runner_slot {
   unsigned long size[2];  // bytes that may be read [0] and written [1]
 };
 
+// A live local array that is declared with less alignment than a vector can need.
+struct runner_loose {
+  const struct runner_loose *outer;
+  const char *name;
+  unsigned long begin, bytes, align;
+};
+
 struct runner_state {
   int mode[2];        // the core's control registers, by runner_mode
   int inherited[2];   // neither the kernel nor the plan has set this mode, and nothing has read it yet
@@ -50,6 +57,7 @@ struct runner_state {
   long fuel;          // loop iterations left before the call counts as hung
   long stack;         // bytes of live local arrays
   long stack_limit;
+  const struct runner_loose *loose;  // the innermost
   unsigned long arena;  // slot i owns the addresses from arena + (i << RUNNER_SLOT_BITS)
   struct runner_slot slots[RUNNER_SLOTS];
 };
@@ -61,7 +69,8 @@ RUNNER_HOOK void runner_fault(int code, const char *format, ...) __attribute__((
 RUNNER_HOOK void runner_note_inherited(int mode);
 RUNNER_HOOK void runner_note_approximate(const char *operation);
 RUNNER_HOOK int runner_trace_poison(void);
-RUNNER_HOOK void *runner_bad_access(const void *address, unsigned long bytes, unsigned long align, int write);
+RUNNER_HOOK void *runner_bad_access(const void *address, unsigned long bytes, unsigned long align, int write,
+                                    unsigned long room);
 RUNNER_HOOK void runner_hang(void) __attribute__((noreturn));
 
 // ---- For the AIE model
@@ -95,15 +104,19 @@ RUNNER_INLINE unsigned long runner_core_address(const void *address) {
 }
 
 // Checks a vector access and returns the address that silicon would use, to be copied with memcpy.
-// A misaligned one is reported and loses its low bits. One outside its buffer ends the call.
+// A misaligned one is reported and loses its low bits. One outside its buffer or array ends the call.
 RUNNER_INLINE void *runner_access(const void *address, unsigned long bytes, unsigned long align, int write) {
   unsigned long at = (unsigned long)address, slot = (at - runner_now.arena) >> RUNNER_SLOT_BITS;
+  // The bytes up to the end of a local or static array, where the compiler knows which one it is.
+  unsigned long room = __builtin_dynamic_object_size(address, 0);
+  int suspect;
   if (slot < RUNNER_SLOTS) {
     at -= runner_now.slots[slot].begin;
-    if (RUNNER_UNLIKELY((long)at < 0 || at + bytes > runner_now.slots[slot].size[write]))
-      return runner_bad_access(address, bytes, align, write);
+    suspect = (long)at < 0 || at + bytes > runner_now.slots[slot].size[write];
+  } else {
+    suspect = room < bytes || runner_now.loose;
   }
-  if (RUNNER_UNLIKELY(at & (align - 1))) return runner_bad_access(address, bytes, align, write);
+  if (RUNNER_UNLIKELY(suspect || at & (align - 1))) return runner_bad_access(address, bytes, align, write, room);
   return (void *)address;
 }
 

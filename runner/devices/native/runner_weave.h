@@ -108,7 +108,33 @@ RUNNER_INLINE long runner_reserve(long bytes) {
   return bytes;
 }
 
+// Where the host puts an array says nothing of the chip, so its declared alignment is what is judged.
+// That is not known of an array of vectors, whose type has less alignment here than there.
+#if defined(__cplusplus) && defined(RUNNER_ABI_H)
+struct runner_loose_scope : runner_loose {
+  __attribute__((always_inline)) RUNNER_CONSTEXPR ~runner_loose_scope() {
+    if (begin) runner_now.loose = outer;
+  }
+};
+
+RUNNER_INLINE unsigned long runner_enter(const runner_loose *array, const volatile void *begin) {
+  runner_now.loose = array;
+  return (unsigned long)begin;
+}
+
+#define RUNNER_IS_LOOSE(name)                                            \
+  (RUNNER_AT_RUN_TIME && __alignof__(name) < 64 && sizeof name >= 16 && \
+   !(__is_class(__typeof__(name[0])) && sizeof name[0] >= 16))
+#define RUNNER_LOOSE(name)                                                                    \
+  runner_loose_scope runner_loose_##name = {                                                  \
+      {RUNNER_AT_RUN_TIME ? runner_now.loose : nullptr, #name,                                \
+       RUNNER_IS_LOOSE(name) ? runner_enter(&runner_loose_##name, &name) : 0, sizeof name, __alignof__(name)}};
+#else
+#define RUNNER_LOOSE(name)
+#endif
+
 #define RUNNER_STACK(name)                                                 \
+  RUNNER_LOOSE(name)                                                       \
   struct runner_array runner_array_##name RUNNER_CLEANUP(runner_release) = \
       {RUNNER_AT_RUN_TIME ? runner_reserve(sizeof name) : 0}
 

@@ -116,3 +116,21 @@ def test_an_exact_comparison_is_refused_only_where_it_depends_on_an_approximatio
     ran = on_model(project, statements + "y[3] += one > 0.9f && one < 1.1f ? 0 : 1;").run()
     assert (ran.code, "y[3] depends on an approximate" in ran.output) == (3, True), ran
     assert project.append("plan.toml", "compare.y = { atol = 1, reason = 'r' }").run().code == 0
+
+
+def test_a_missing_return_is_a_fault_only_where_it_is_reached(project):
+    head = """enum Way { UP, DOWN };
+        int sign(Way way) { switch (way) { case UP: return 1; case DOWN: return -1; } }"""
+    assert tiny(project, body=BODY.replace("* 2", "* 2 * sign(UP)"), head=head).run().code == 0
+    assert project.edit("k.cc", "case UP: return 1;", "").run().faults() == {"crash"}
+
+
+@pytest.mark.parametrize(("device", "define"), [("host", "size = 4"), ("aie2-model", "N = 32")])
+def test_a_define_that_breaks_the_headers_is_named(project, device, define):
+    tiny(project, head=AIE * (device != "host"), device=device)
+    ran = project.edit("plan.toml", "[kernel]", f"[kernel]\ndefines.{define}").run()
+    assert (ran.code, f"the define {define.split()[0]} replaces" in ran.output) == (3, True), ran
+
+
+def test_an_aie_kernel_on_the_host_is_sent_to_a_model(project):
+    assert "on aie2-model" in tiny(project, head=AIE).run().one()["message"]
