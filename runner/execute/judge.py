@@ -82,6 +82,8 @@ def case_result(
         if expectation.expected_failure:
             result.ok = True
             lines.append(f"expected failure: {expectation.expected_failure}")
+        elif run.hint and not result.ok:
+            lines.append(run.hint)
         if verdict.printed:
             lines.append(f"the kernel printed: {verdict.printed.rstrip()}")
         result.message = "\n".join(lines)

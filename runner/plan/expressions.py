@@ -1,6 +1,7 @@
 """Arithmetic over a case's parameters, for shapes, ranges and constraints. It runs no code."""
 
 import ast
+import math
 from collections.abc import Mapping
 from functools import cache, lru_cache
 from typing import Any
@@ -8,14 +9,15 @@ from typing import Any
 MAX_LENGTH = 400
 MAX_BITS = 256
 
-_FUNCTIONS = {"min": min, "max": max, "abs": abs}
+_FUNCTIONS = {"min": min, "max": max, "abs": abs, "ceil": math.ceil, "floor": math.floor}
 _ALLOWED = (
     *(ast.Constant, ast.Name, ast.Load, ast.Call, ast.IfExp, ast.BinOp, ast.UnaryOp, ast.BoolOp, ast.Compare),
     *(ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow, ast.LShift, ast.RShift),
     *(ast.BitAnd, ast.BitOr, ast.BitXor, ast.USub, ast.UAdd, ast.Not, ast.And, ast.Or),
     *(ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE),
 )
-_SYNTAX = "Use numbers, parameters, + - * / // % ** << >> & | ^, comparisons, and, or, not, min, max and abs."
+_OPERATORS = "+ - * / // % ** << >> & | ^, comparisons, and, or, not"
+_SYNTAX = f"Use numbers, parameters, {_OPERATORS}, and the functions {', '.join(_FUNCTIONS)}."
 
 
 class ExpressionError(Exception):

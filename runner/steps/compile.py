@@ -13,6 +13,7 @@ from runner.plan.sets import CaptureSet, CaseSet, Probe, Width
 from runner.plan.source_probes import SourceProbe, TextProbe
 from runner.results import CaptureInfo, Kind, Location
 from runner.steps.mutants import mutant_steps
+from runner.steps.prototypes import check_prototypes
 from runner.steps.schedule import CaseStep, RunStep, Schedule, Selection, Variant
 from runner.steps.selection import narrow
 from runner.steps.sources import read_sources
@@ -27,6 +28,7 @@ def compile_plan(loaded: LoadedPlan, selection: Selection) -> Schedule:
     mutants = mutant_steps(loaded, sources, generator_files)
     compiler = _RunCompiler(loaded)
     compiler.compile()
+    check_prototypes(loaded, sources, compiler.variants, compiler.runs)
     for row in plan.left_out:
         for glob in row.files:
             if not glob.files():

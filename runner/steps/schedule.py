@@ -58,6 +58,7 @@ class RunStep:
     cases: list[CaseStep] = field(default_factory=list)
     captured: tuple[tuple[str, CaseStep], ...] = ()  # what the reference must reproduce, and in which set
     reads_source: bool = False  # a probe of constants or text, which calls no entry
+    hint: str = ""  # what may explain a failure of its cases
 
     def is_for(self, device: str) -> bool:
         return self.devices is None or device in self.devices

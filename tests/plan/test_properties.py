@@ -95,3 +95,7 @@ def test_an_expression_means_what_it_does_in_python(formula, a, b):
 def test_any_text_gives_a_plain_value_or_a_refusal(words):
     with suppress(ExpressionError):
         assert isinstance(evaluate("".join(words), {"n": 5}), int | float | str)
+
+
+def test_a_count_of_blocks_can_be_rounded_either_way():
+    assert [evaluate(f"{way}(n / 64)", {"n": 65}) for way in ("ceil", "floor")] == [2, 1]
