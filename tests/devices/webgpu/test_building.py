@@ -1,8 +1,9 @@
 import pytest
 
 from runner.devices.base import Trial
+from runner.devices.webgpu import building
 from runner.errors import BuildError
-from tests.devices.webgpu.shaders import PATH, call_of, observe, session_of, shader, values
+from tests.devices.webgpu.shaders import PATH, call_of, codes, observe, session_of, shader, values
 
 LIBRARY = PATH.with_name("library.wgsl")
 
@@ -45,3 +46,13 @@ def test_a_file_without_entry_points_is_a_library():
 def test_an_entry_in_two_modules_must_be_chosen():
     with pytest.raises(BuildError, match="Say which is meant with `module`"):
         session_of({PATH: shader(""), LIBRARY: shader("")})
+
+
+def test_the_checked_copy_also_works_as_it_is_built_for_a_real_gpu(monkeypatch):
+    real = building.write_modules
+    monkeypatch.setattr(
+        building, "write_modules", lambda *arguments: real(*arguments[:-1], keep_uniforms=True)
+    )
+    session = session_of(shader("if i < n { y[i] = x[x[i]]; } // with uniforms"), for_mutants=True)
+    right, stray = session.run([call_of([1, 0]), call_of([1, 2])], Trial())
+    assert (values(right), codes(stray)) == ([0, 1], ["out-of-bounds"])
