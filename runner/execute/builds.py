@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from runner.cache import digest
 from runner.devices.base import Artifact, Build, Device, ProgramTooLarge
-from runner.errors import BuildError
+from runner.errors import BuildError, CannotJudge
 from runner.execute.worker import Worker
 from runner.mutation.edits import Edit, apply
 from runner.mutation.languages import Checks, Language, Placement, Woven, language_of
@@ -47,7 +47,8 @@ def build_of(plan: Plan, schedule: Schedule, variant: int, device: Device) -> Bu
 
 def _language(build: Build) -> Language:
     # Headers are read as C only where no unit is C++.
-    return language_of(min(build.units, key=lambda unit: unit.suffix == ".c"))
+    unit = min(build.units, key=lambda unit: unit.suffix == ".c")
+    return language_of(unit, " ".join([*(f"({value})" for value in build.defines.values()), *build.flags]))
 
 
 def _checks(device: Device, build: Build) -> Checks:
@@ -128,10 +129,12 @@ def build_woven(
     # Only a hint, which saves a rerun the failed attempts.
     hint_key = digest("unswitched", device.name, build, listed)
     unswitched = set(worker.cache.records(hint_key).get("indices", ()))
+    rejected: dict[int, str] = {}
     for attempts_left in reversed(range(_WEAVING_ATTEMPTS)):
         woven = weave(listed, unswitched)
         try:
-            return [WovenBuild(built(woven), dict(zip(edits, woven.placements, strict=True)))]
+            placements = [replace(p, rejected=rejected.get(n, "")) for n, p in enumerate(woven.placements)]
+            return [WovenBuild(built(woven), dict(zip(edits, placements, strict=True)))]
         except ProgramTooLarge:
             if len(edits) > 1:
                 items = list(edits.items())
@@ -142,6 +145,9 @@ def build_woven(
             blamed = set()
         except BuildError as error:
             blamed = language.blame(woven, error.log) - unswitched
+            rejected |= woven.rejections(error.log)
+        except CannotJudge as error:
+            raise CannotJudge(woven.as_written(str(error))) from None
         if not switched or len(unswitched) == len(listed):
             break
         unswitched |= blamed if blamed and attempts_left > 1 else set(range(len(listed)))

@@ -26,6 +26,8 @@ class Placement:
     """A call reaches the edit only if one of these ran. Empty: unknown, so every case must run."""
     switches: tuple[tuple[int, int], ...] = ()
     """The (site, variant) cells that turn the mutant on. Empty: it needs its own build."""
+    rejected: str = ""
+    """Why it cannot build, if the woven build has shown that already."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,14 @@ class Woven:
     sources: Mapping[Path, str]
     sites: int
     placements: list[Placement]
+
+    def rejections(self, compiler_log: str) -> dict[int, str]:
+        """The edits whose errors in this build would recur in a build of their own, each with its first."""
+        return {}
+
+    def as_written(self, message: str) -> str:
+        """A compiler's message without the names that weaving made up."""
+        return message
 
 
 class Language(Protocol):
@@ -60,9 +70,10 @@ class Language(Protocol):
         """The indices of the edits whose variants caused the errors of a failed woven build."""
 
 
-def language_of(path: Path) -> Language:
+def language_of(path: Path, command_line: str = "") -> Language:
+    """`command_line` holds the defines and flags, which may use names that the sources define."""
     if path.suffix == ".wgsl":
         return cast(Language, import_module("runner.mutation.wgsl").WGSL)
     from runner.mutation.c import CFamily
 
-    return CFamily(plain_c=path.suffix == ".c")
+    return CFamily(plain_c=path.suffix == ".c", command_line=command_line)

@@ -15,6 +15,7 @@ from runner.mutation.languages import Checks, Woven
 @dataclass(frozen=True)
 class CFamily:
     plain_c: bool
+    command_line: str = ""
 
     def generate(self, path: Path, text: str) -> list[Generated]:
         from runner.mutation.c.generation import generate
@@ -39,7 +40,7 @@ class CFamily:
             return Woven(_with_checks(sources, checks), 0, [])
         from runner.mutation.c.weaving import Weaver
 
-        weaver = Weaver(sources)
+        weaver = Weaver(sources, self.command_line)
         placements = [
             weaver.add(index, edit, switched and index not in unswitched) for index, edit in enumerate(edits)
         ]

@@ -13,6 +13,14 @@ _DIAGNOSTIC = re.compile(r": (?:fatal )?(error|warning|note): ")
 # GCC puts these before the error. Clang puts notes after it.
 _CONTEXT = re.compile(r"required (from|by|for)|In (instantiation|substitution) of|expansion of|inlined from")
 _POSITION = re.compile(r"([^/\s:]+):(\d+):")
+_ERROR = re.compile(r"^(.*@edit(\d+)/\.\./[^/\n]*?:\d+):(?:\d+:)? error: (.*)$", re.MULTILINE)
+# What no switch and no renaming can cause. The weaver's own assertion, and its copies of types, could.
+_CERTAIN = re.compile(
+    r"static.assert(ion)? failed(?!.*runner)|(no match for 'operator|invalid operands )(?!.*_edit\d)"
+    r"|overflow in constant expression|'constexpr' (evaluation depth|loop iteration count) exceeds"
+    r"|(right operand of shift expression|array subscript value) |division by zero is not a constant"
+)
+_GIVES_NO_CAUSE = re.compile(r"non-constant condition for static assertion")
 
 
 class Extent(NamedTuple):
@@ -27,6 +35,20 @@ class Extent(NamedTuple):
 @dataclass(frozen=True)
 class WovenWithExtents(Woven):
     extents: Sequence[Extent] = ()
+
+    def rejections(self, compiler_log: str) -> dict[int, str]:
+        first: dict[int, tuple[str, str]] = {}
+        for place, edit, text in _ERROR.findall(compiler_log):
+            if not _GIVES_NO_CAUSE.match(text):
+                first.setdefault(int(edit), (place, text))
+        return {
+            edit: self.as_written(f"{place}: {text}")
+            for edit, (place, text) in first.items()
+            if _CERTAIN.match(text)
+        }
+
+    def as_written(self, message: str) -> str:
+        return re.sub(r"_edit\d+\b", "", EDIT_IN_PATH.sub("", message))
 
 
 def blamed(woven: Woven, log: str) -> set[int]:

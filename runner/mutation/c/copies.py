@@ -48,8 +48,9 @@ class Dependents:
 
 
 class Definitions:
-    def __init__(self, locators: Mapping[Path, Locator]) -> None:
-        self._locators = locators
+    def __init__(self, locators: Mapping[Path, Locator], outside: set[str]) -> None:
+        """The `outside` names are also used where they cannot be renamed."""
+        self._locators, self._outside = locators, outside
         self._sources = {path: locator.source for path, locator in locators.items()}
         self._dependents: dict[frozenset[Definition], Dependents | None] = {}
 
@@ -84,9 +85,8 @@ class Definitions:
         for definition in found.copied:
             for name in sorted(definition.names - seen):
                 seen.add(name)
-                if name in self._early_at_load or any(
-                    name.startswith(part) or name.endswith(part) for part in self._pasted
-                ):
+                is_pasted = any(name.startswith(part) or name.endswith(part) for part in self._pasted)
+                if is_pasted or name in self._early_at_load or name in self._outside:
                     return None
                 for path, span in self._mentions(name, definition.is_macro):
                     found.mentions.append((path, span))

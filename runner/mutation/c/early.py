@@ -18,13 +18,14 @@ _Graph = dict[str, set[str]]
 
 
 class Early:
-    def __init__(self, sources: Iterable[Source]) -> None:
+    def __init__(self, sources: Iterable[Source], outside: Iterable[str] = ()) -> None:
+        """The `outside` names are used in ways that no source shows."""
         self._constant_uses: _Graph = defaultdict(set)
         self._calls: _Graph = defaultdict(set)
         self._operators: _Graph = defaultdict(set)
         self._constexpr_functions: set[str] = set()
         self._shape_roots: set[str] = set()
-        self._constant_roots: set[str] = set()
+        self._constant_roots = set(outside)
         self._variable_roots: set[str] = set()
         self._function_roots: set[str] = set()
         self._asserted: set[str] = set()

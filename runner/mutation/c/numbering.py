@@ -11,7 +11,7 @@ EDIT_IN_PATH = re.compile(r"@edit(\d+)/\.\./")
 
 
 def line_directive(line: int, path: Path, edit: int | None = None) -> str:
-    """A variant's path takes a detour that names its edit, and that os.path.normpath removes."""
+    """A variant's path takes a detour that names its edit."""
     name = str(path if edit is None else path.parent / f"@edit{edit}" / ".." / path.name)
     escaped = name.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     return f'\n#line {line} "{escaped}"\n'

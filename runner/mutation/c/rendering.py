@@ -66,7 +66,8 @@ def _wrapping(unit: Unit, checked: bool) -> tuple[str, str]:
         case Form.INITIALISER:
             check = ""
             if unit.type == "auto" and checked:
-                check = 'static_assert(__is_same(decltype(runner_decayed(runner_value)), runner_type), ""); '
+                same = "__is_same(decltype(runner_decayed(runner_value)), runner_type)"
+                check = f'static_assert({same}, "runner"); '
             return (
                 f"({{ {'constexpr ' * bool(unit.constexpr)}{unit.type} runner_value ",
                 f"; {check}runner_value; }})",

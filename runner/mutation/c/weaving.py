@@ -10,6 +10,7 @@ from runner.mutation.c import rendering
 from runner.mutation.c.blame import Extent
 from runner.mutation.c.copies import Definition, Definitions, Dependents
 from runner.mutation.c.early import Early
+from runner.mutation.c.lexing import NAME
 from runner.mutation.c.locating import Locator, Place
 from runner.mutation.c.numbering import line_directive
 from runner.mutation.c.source import FUNCTIONS, Source, enclosing, parsed
@@ -45,14 +46,15 @@ class _Site:
 
 
 class Weaver:
-    def __init__(self, texts: Mapping[Path, str]) -> None:
+    def __init__(self, texts: Mapping[Path, str], command_line: str = "") -> None:
         self._sources = {path: parsed(text, path.suffix == ".c") for path, text in texts.items()}
-        early = Early(self._sources.values())
+        outside = set(NAME.findall(re.sub(r"(^|\s)-D\s*\w*|(^|\s)-\S*", " ", command_line)))
+        early = Early(self._sources.values(), outside)
         macros = {
             name: body for source in self._sources.values() for name, body in source.macro_bodies.items()
         }
         self._locators = {path: Locator(source, early, macros) for path, source in self._sources.items()}
-        self._definitions = Definitions(self._locators)
+        self._definitions = Definitions(self._locators, outside)
         self._sites: dict[tuple[Path, Unit | None, _Guard], _Site] = {}
         self._additions: dict[tuple[Path, int], list[str]] = defaultdict(list)
         self._budget = _COPY_BUDGET

@@ -1,0 +1,60 @@
+import shutil
+
+import pytest
+
+from tests.tiny import BODY, mutant, tiny
+
+GENERATE = "\n[mutation]\ngenerate = ['k']\nmin_score = 0\n"
+
+
+def compiler(project, monkeypatch, name="c++", first=":"):
+    """Wraps a compiler, and gives a function that counts the kernels that it was asked to compile."""
+    script, log = project.path / "cxx", project.path / "compiled"
+    noted = f'case "$*" in *" -c "*) echo >> "{log}"; {first};; esac'
+    script.write_text(f'#!/bin/sh\n{noted}\nexec {shutil.which(name)} "$@"\n')
+    script.chmod(0o755)
+    monkeypatch.setenv("CXX", str(script))
+    return lambda: len(log.read_text())
+
+
+def outcomes(ran):
+    return {r["name"]: (r["outcome"], r["faults"]) for r in ran.results(kind="mutant")}
+
+
+@pytest.mark.parametrize("given", ["defines.GAIN = 'kTwo'", "flags = ['-DGAIN=kTwo']"])
+def test_a_constant_that_only_the_plan_names_is_not_taken_for_unused(project, given):
+    tiny(project, mutant("m", "= 2", "= 3"), BODY.replace("* 2", "* GAIN"), "const int kTwo = 2;")
+    ran = project.edit("plan.toml", "[kernel]", f"[kernel]\n{given}").run()
+    assert ran.one(name="m")["outcome"] == "killed", ran
+
+
+@pytest.mark.parametrize("name", ["g++", "clang++"])
+def test_what_the_compiler_rejects_for_certain_costs_no_build_of_its_own(project, monkeypatch, name):
+    if not shutil.which(name):
+        pytest.skip(f"there is no {name}")
+    head = """constexpr int doubled(int v) { return v * 2; }
+static_assert(doubled(1) == 2, "it doubles");
+struct Wide { int v; Wide operator*(Wide o) const { return {v * o.v}; } };"""
+    body = BODY.replace("x[i] * 2", "(Wide{doubled(x[i])} * Wide{1}).v")
+    compiled = compiler(project, monkeypatch, name)
+    woven = tiny(project, GENERATE, body, head).run()
+    messages = [r["message"] for r in woven.results(outcome="unviable")]
+    assert len(messages) >= 5 and all("k.cc:" in text and "edit" not in text for text in messages), messages
+    assert compiled() == 3  # As written, woven and refused, and woven without those.
+    chosen = ("-k", ":doubled:", "-k", "twice:arithmetic")
+    assert outcomes(project.run("--isolate", *chosen)).items() <= outcomes(woven).items()
+
+
+def test_a_mutant_that_only_the_weaving_breaks_is_still_run(project):
+    body = BODY.replace("y[i] = x[i] * 2;", "{ auto v = x[i] * 2; y[i] = v; }")
+    ran = tiny(project, mutant("m", "* 2", "* 2.5"), body).run()
+    assert (ran.one(name="m")["outcome"], ran.one(name="m")["woven"]) == ("killed", False), ran
+
+
+def test_a_compiler_that_breaks_on_the_woven_build_is_quoted_with_real_file_names(project, monkeypatch):
+    broken = (
+        """if grep -rho '/[^"]*@edit0/../k.cc' src >&2; then echo internal compiler error >&2; exit 1; fi"""
+    )
+    compiler(project, monkeypatch, first=broken)
+    result = tiny(project, mutant("m", "* 2", "* 3")).run().one(name="m")
+    assert result["outcome"] == "error" and str(project.path / "k.cc") in result["message"], result
