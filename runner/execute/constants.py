@@ -9,6 +9,7 @@ from runner.calls import Buffer, Call, Invocation
 from runner.devices.base import Argument, Build, Device, Signature, Trial
 from runner.errors import CannotJudge
 from runner.execute.worker import Worker
+from runner.mutation.wgsl.linking import has_entry
 
 _ENTRY = "pinned_constants"
 _SECONDS = 10
@@ -47,7 +48,9 @@ def evaluate(worker: Worker, device: Device, build: Build, file: Path, names: Se
     shader = file.suffix == ".wgsl"
     if shader:
         items = "\n".join(_WGSL_ITEM.format(name, index) for index, name in enumerate(names))
-        unit, text, others = file, _WGSL.format(text=build.sources[file], items=items), []
+        unit, text = file, _WGSL.format(text=build.sources[file], items=items)
+        # A shader may name what its libraries declare.
+        others = [other for other in build.units if other != file and not has_entry(build.sources[other])]
     else:
         plain_c = file.suffix == ".c" or (file.suffix == ".h" and all(u.suffix == ".c" for u in build.units))
         unit = file.with_name(f"constants of {file.name}{'.c' if plain_c else '.cc'}")
