@@ -1,5 +1,6 @@
 """The `runner` command. Each subcommand imports what it needs, so that the others start quickly."""
 
+import gc
 import os
 import signal
 import sys
@@ -65,6 +66,8 @@ def _runner() -> None:
 def main() -> NoReturn:
     # The workers fill the cores already, and a BLAS thread pool is slow to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and results make many objects and hardly a cycle, so frequent collection only costs time.
+    gc.set_threshold(100_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
@@ -80,4 +83,5 @@ def main() -> NoReturn:
         code = 2 if isinstance(error, PlanError) else 3
     except (click.Abort, KeyboardInterrupt):
         code = 130
+    gc.freeze()
     sys.exit(code)

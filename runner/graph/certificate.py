@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import isqrt
 from typing import assert_never
 
@@ -48,7 +49,7 @@ class Certificate:
     nodes: Mapping[str, NodeBounds]
     """By node name, and for each store by its state's name."""
 
-    @property
+    @cached_property
     def widths(self) -> tuple[int, ...]:
         return tuple(bits for bits in WIDTHS if self.why_not(bits) is None)
 

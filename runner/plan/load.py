@@ -9,6 +9,7 @@ from pydantic_core import ErrorDetails
 
 from runner.errors import PlanError, suggest
 from runner.plan.consistency import inconsistencies
+from runner.plan.descriptions import descriptions
 from runner.plan.layers import Key, Layer, merge, place_of, read_layers, row_name
 from runner.plan.models import Plan
 
@@ -79,11 +80,11 @@ def _explain(problem: ErrorDetails) -> tuple[str, str]:
         name = str(problem["loc"][-1])
         if name in Plan.model_fields and len(problem["loc"]) > 1:
             return f"unknown key {name!r}", "It is a top-level key: move it above the first [table]."
-        return f"unknown key {name!r}", suggest(name, _fields_at(problem["loc"][:-1]))
+        return f"unknown key {name!r}", suggest(name, _model_at(problem["loc"][:-1]).model_fields)
     if kind == "missing":
         name = str(problem["loc"][-1])
-        meaning = _fields_at(problem["loc"][:-1]).get(name)
-        return f"`{name}` is missing", f"Add it. {meaning.description if meaning else ''}".strip()
+        meaning = descriptions(_model_at(problem["loc"][:-1])).get(name, "")
+        return f"`{name}` is missing", f"Add it. {meaning}".strip()
     if kind == "literal_error":
         choices = context["expected"].replace(" or ", ", ").split(", ")
         return found, suggest(str(problem["input"]), [choice.strip("'") for choice in choices])
@@ -92,8 +93,8 @@ def _explain(problem: ErrorDetails) -> tuple[str, str]:
     return found, f"Give {_WANTED[kind]}." if kind in _WANTED else f"{problem['msg']}."
 
 
-def _fields_at(location: Key) -> dict[str, Any]:
-    """The keys of the table at a pydantic location."""
+def _model_at(location: Key) -> type[BaseModel]:
+    """That of the table at a pydantic location."""
     model: type[BaseModel] = Plan
     parts = list(location)
     while parts:
@@ -102,7 +103,7 @@ def _fields_at(location: Key) -> dict[str, Any]:
             # Skip the name or index of a row, which could be spelt like a key.
             rest = parts[1:] if field.annotation not in inner else parts
             model, parts = next((m for m in inner if rest and _tag(m) == rest[0]), inner[0]), rest
-    return dict(model.model_fields)
+    return model
 
 
 def _tag(model: type[BaseModel]) -> object:

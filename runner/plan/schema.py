@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from runner.plan.descriptions import descriptions
+from runner.plan.fields import Table
 from runner.plan.models import Plan
 
 Schema = dict[str, Any]
@@ -34,12 +36,15 @@ def json_schema() -> Schema:
 
 def _strict_schema() -> Schema:
     schema = _for_toml(Plan.model_json_schema())
-    for table in (schema, *schema["$defs"].values()):
-        for key in table["properties"].values():
-            # pydantic omits a description that repeats its table's.
-            if "description" not in key and "$ref" in key:
-                key["description"] = schema["$defs"][_name_of(key)]["description"]
+    models = {model.__name__: model for model in _subclasses(Table)}
+    for name, table in (("Plan", schema), *schema["$defs"].items()):
+        for key, text in descriptions(models[name]).items():
+            table["properties"][key]["description"] = text
     return schema
+
+
+def _subclasses(model: type[Table]) -> list[type[Table]]:
+    return [inner for child in model.__subclasses__() for inner in (child, *_subclasses(child))]
 
 
 def _for_toml(node: Schema) -> Schema:

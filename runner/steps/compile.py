@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from runner.cache import digest
 from runner.errors import PlanError
@@ -20,6 +21,9 @@ from runner.steps.sources import read_sources
 from runner.steps.sweeps import Sweep
 from runner.steps.tables import MAX_CASES
 from runner.steps.variants import variants_of
+
+if TYPE_CHECKING:
+    from runner.steps.files import VectorFiles
 
 
 def compile_plan(loaded: LoadedPlan, selection: Selection) -> Schedule:
@@ -88,6 +92,7 @@ class _RunCompiler:
         self._loaded, self._count = loaded, 0
         self.variants: list[Variant] = []
         self.runs: list[RunStep] = []
+        self._files: dict[str, VectorFiles] = {}
         self.captures: dict[str, CaptureInfo] = {}
 
     def compile(self) -> None:
@@ -137,7 +142,8 @@ class _RunCompiler:
         if row.files:
             from runner.steps.files import VectorFiles
 
-            files = VectorFiles(self._loaded, key, row)
+            # The widths run the same files again.
+            files = self._files[row.name] = self._files.get(row.name) or VectorFiles(self._loaded, key, row)
             self.captures |= {capture.file: capture for capture in files.captures}
         else:
             sweep = Sweep(self._loaded, key, row)
