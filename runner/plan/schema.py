@@ -94,10 +94,10 @@ def reference_page() -> str:
         lines += [f"## {heading}", "", " ".join(table["description"].split()), ""]
         rows, shared = [], {}
         for name, key in table["properties"].items():
-            if (first := listed.setdefault((name, json.dumps(key)), heading)) != heading:
+            default = "required" if name in table.get("required", ()) else _default_of(key)
+            if (first := listed.setdefault((name, default + json.dumps(key)), heading)) != heading:
                 shared[name] = first
                 continue
-            default = "required" if name in table.get("required", ()) else _default_of(key)
             cells = (f"`{name}`", _type_of(key, paths), default, " ".join(key["description"].split()))
             rows.append("| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |")
         if rows:
