@@ -128,7 +128,8 @@ RUNNER_INLINE unsigned long runner_enter(const runner_loose *array, const volati
 #define RUNNER_LOOSE(name)                                                                    \
   runner_loose_scope runner_loose_##name = {                                                  \
       {RUNNER_AT_RUN_TIME ? runner_now.loose : nullptr, #name,                                \
-       RUNNER_IS_LOOSE(name) ? runner_enter(&runner_loose_##name, &name) : 0, sizeof name, __alignof__(name)}};
+       RUNNER_IS_LOOSE(name) ? runner_enter(&runner_loose_##name, (const void *)&name) : 0,   \
+       sizeof name, __alignof__(name)}};
 #else
 #define RUNNER_LOOSE(name)
 #endif

@@ -81,6 +81,12 @@ def test_checks_see_what_each_loop_and_array_does(tmp_path, compiler, name):
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_an_array_of_restricted_pointers_can_be_checked(tmp_path, compiler):
+    text = kernel("int32_t *__restrict rows[2] = {y, y};\nrows[0][0] = 1;")
+    assert Builder(tmp_path, compiler=compiler).outcome(text).endswith("stack=0")
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_checked_functions_stay_usable_at_compile_time(tmp_path, compiler):
     before = f"""{DIALECT}
 template <int N> constexpr int sum() {{
