@@ -93,9 +93,9 @@ class Gpu:
             self._device.queue.write_buffer(self._buffer(name, len(data), _ARENA_USAGE), 0, data)
         encoder = self._encode(batch.dispatches)
         written = {
-            region.arena
+            arena
             for pipeline, regions, _ in batch.dispatches
-            for binding, region in zip(pipeline.bindings, regions, strict=True)
+            for binding, (arena, _, _) in zip(pipeline.bindings, regions, strict=True)
             if binding.type == "storage"
         }
         size = max(8, sum(len(batch.arenas[name]) for name in written))

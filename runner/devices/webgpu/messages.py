@@ -45,12 +45,9 @@ class Pipeline(NamedTuple):
     overrides: tuple[tuple[str, float], ...] = ()
 
 
-class Region(NamedTuple):
-    """Part of an arena: one GPU buffer that holds a like piece of every run in a batch."""
-
-    arena: str
-    offset: int
-    size: int
+# An arena's name, an offset and a size. An arena is one GPU buffer that holds a like piece of every run in
+# a batch. A batch has thousands of regions, and plain tuples pickle several times faster than named ones.
+Region = tuple[str, int, int]
 
 
 class Dispatch(NamedTuple):

@@ -41,14 +41,16 @@ class Packer:
         self._folder, self._entries, self._trial = folder, entries, trial
         self._status = bytes(4 * (checks.REACHED + checks.reach_words(sites)))
         self._pipelines: dict[tuple[object, ...], Pipeline] = {}
+        self._rooms: dict[int, list[int]] = {}
+        self._controls: dict[int, Region] = {}
         self.batch = Batch(defaultdict(bytearray), [])
 
     def add(self, run: Run) -> Placed:
-        # An arena for each position: a dispatch may not read one GPU buffer and write it too.
         fill = bytes([run.fill])
+        # An arena for each position: a dispatch may not read one GPU buffer and write it too.
         buffers = [
-            self._append(f"buffer {index}", self._guarded(run.call, index, fill), fill)
-            for index in range(len(run.call.buffers))
+            self._append(f"buffer {index}", fill * ALIGNMENT + (buffer.data or b"").ljust(room, fill))
+            for index, (buffer, room) in enumerate(zip(run.call.buffers, self._room(run.call), strict=True))
         ]
         placed = Placed(run, buffers, [])
         for invocation in run.call.invocations:
@@ -59,35 +61,42 @@ class Packer:
                 else:
                     index = invocation.args[slot.buffer]
                     assert isinstance(index, int)
-                    size = max(_bound_size(run.call.buffers[index]), whole_words(slot.least))
-                    regions.append(Region(buffers[index].arena, buffers[index].offset + ALIGNMENT, size))
+                    arena, offset, _ = buffers[index]
+                    regions.append(
+                        (arena, offset + ALIGNMENT, _bound_size(run.call.buffers[index], slot.least))
+                    )
             if run.checked:
-                mutant = self._trial.switches[0][1] if self._trial.switches else 0
-                control = struct.pack("<4I", mutant, run.loop_limit, self._trial.record, checks.CANARY)
-                regions += [self._append("control", control), self._append("status", self._status)]
+                regions += [self._control(run.loop_limit), self._append("status", self._status)]
                 placed.statuses.append((invocation, regions[-1]))
             if regions:
                 pipeline = self._pipeline(invocation, run.checked)
                 self.batch.dispatches.append(Dispatch(pipeline, tuple(regions), invocation.dispatch))
         return placed
 
-    def _guarded(self, call: Call, index: int, fill: bytes) -> bytes:
-        buffer = call.buffers[index]
-        least = [
-            slot.least
-            for invocation in call.invocations
-            for slot in self._entries[invocation.entry].slots
-            if slot.buffer is not None and invocation.args[slot.buffer] == index
-        ]
-        size = max([_bound_size(buffer), *least])
-        return fill * ALIGNMENT + (buffer.data or b"").ljust(size + ALIGNMENT, fill)
+    def _room(self, call: Call) -> list[int]:
+        """For each buffer, the bytes that it and the guard after it take."""
+        if id(call) not in self._rooms:
+            least = dict.fromkeys(range(len(call.buffers)), 0)
+            for invocation in call.invocations:
+                for slot in self._entries[invocation.entry].slots:
+                    if slot.buffer is not None and isinstance(index := invocation.args[slot.buffer], int):
+                        least[index] = max(least[index], slot.least)
+            sizes = map(_bound_size, call.buffers, least.values())
+            self._rooms[id(call)] = [size + -size % ALIGNMENT + ALIGNMENT for size in sizes]
+        return self._rooms[id(call)]
 
-    def _append(self, name: str, data: bytes, padding: bytes = b"\0") -> Region:
+    def _control(self, loop_limit: int) -> Region:
+        if loop_limit not in self._controls:
+            mutant = self._trial.switches[0][1] if self._trial.switches else 0
+            words = struct.pack("<4I", mutant, loop_limit, self._trial.record, checks.CANARY)
+            self._controls[loop_limit] = self._append("control", words)
+        return self._controls[loop_limit]
+
+    def _append(self, name: str, data: bytes) -> Region:
         arena = self.batch.arenas[name]
-        region = Region(name, len(arena), len(data))
-        arena += data
-        arena += padding * (-len(data) % ALIGNMENT)
-        return region
+        offset = len(arena)
+        arena += data + bytes(-len(data) % ALIGNMENT)
+        return name, offset, len(data)
 
     def _pipeline(self, invocation: Invocation, checked: bool) -> Pipeline:
         key = (invocation.entry, invocation.overrides, checked)
@@ -100,9 +109,9 @@ class Packer:
         return self._pipelines[key]
 
 
-def _bound_size(buffer: Buffer) -> int:
+def _bound_size(buffer: Buffer, least: int) -> int:
     """No more than it must be, so that arrayLength() tells the truth."""
-    return whole_words(buffer.size + buffer.overread)
+    return whole_words(max(buffer.size + buffer.overread, least))
 
 
 def _scalars(slot: Slot, invocation: Invocation, fill: bytes) -> bytes:

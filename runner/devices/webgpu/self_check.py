@@ -4,7 +4,7 @@ import struct
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from runner.devices.webgpu.messages import Batch, Binding, Dispatch, Pipeline, Region
+from runner.devices.webgpu.messages import Batch, Binding, Dispatch, Pipeline
 from runner.errors import CannotJudge
 
 SHADER = Path(__file__).with_suffix(".wgsl")
@@ -40,7 +40,7 @@ def batch() -> Batch:
         "results": bytearray(4 * (2 + len(_OPERANDS) * len(_OPERATIONS))),
     }
     pipeline = Pipeline(str(SHADER), "check", (Binding(0, 0, "read-only-storage"), Binding(0, 1, "storage")))
-    regions = tuple(Region(name, 0, len(data)) for name, data in arenas.items())
+    regions = tuple((name, 0, len(data)) for name, data in arenas.items())
     return Batch(arenas, [Dispatch(pipeline, regions, (len(_OPERANDS),))])
 
 

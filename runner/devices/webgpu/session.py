@@ -134,7 +134,9 @@ class WebGpuSession(Session):
 
     def _submit(self, runs: Sequence[Run], trial: Trial) -> list[_Result]:
         packer = Packer(self._artifact.path, self._entries, self._artifact.sites, trial)
-        placed = [packer.add(run) for run in runs]
+        # Like runs go together, since each change of pipeline costs as much as a dispatch.
+        order = sorted(range(len(runs)), key=lambda index: not runs[index].checked)
+        placed = {index: packer.add(runs[index]) for index in order}
         sent = packer.batch.arenas
         copying = sum(map(len, sent.values())) / _SLOWEST_BYTES_PER_SECOND
         seconds = min(run.call.timeout for run in runs) + _SLACK_SECONDS + copying
@@ -145,7 +147,7 @@ class WebGpuSession(Session):
             raise BuildError(f"{entry.file}:{entry.line}: {problem(error.message)}", error.message) from None
         except Rejected as error:
             raise CannotJudge(f"WebGPU refused the call: {problem(str(error))}") from None
-        return [self._result(one, sent, back) for one in placed]
+        return [self._result(placed[index], sent, back) for index in range(len(runs))]
 
     def _result(self, placed: Placed, sent: Mapping[str, bytearray], back: Mapping[str, bytes]) -> _Result:
         result = _Result()

@@ -91,10 +91,10 @@ def test_repeats_show_an_output_that_varies(monkeypatch):
     # No race can be relied on, so one run's output is changed as it comes back.
     def flipping(self, context, batch, seconds):
         arenas = real(self, context, batch, seconds)
-        y = batch.dispatches[-1].regions[1]
-        changed = bytearray(arenas[y.arena])
-        changed[y.offset] ^= 1
-        return {**arenas, y.arena: bytes(changed)}
+        arena, offset, _ = batch.dispatches[-1].regions[1]
+        changed = bytearray(arenas[arena])
+        changed[offset] ^= 1
+        return {**arenas, arena: bytes(changed)}
 
     real, session = Link.run, session_of(COPY, repeats=3)
     assert values(session.run([call_of([7])], Trial())[0]) == [7]
