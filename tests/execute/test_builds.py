@@ -58,3 +58,17 @@ def test_a_compiler_that_breaks_on_the_woven_build_is_quoted_with_real_file_name
     compiler(project, monkeypatch, first=broken)
     result = tiny(project, mutant("m", "* 2", "* 3")).run().one(name="m")
     assert result["outcome"] == "error" and str(project.path / "k.cc") in result["message"], result
+
+
+@pytest.mark.parametrize("plain_c", [False, True])
+def test_recursion_that_never_ends_is_counted_and_not_left_to_the_clock(project, plain_c):
+    head = "static " if plain_c else "constexpr "
+    head += "int zero(int k) { return k < 1 ? 0 : zero(k - 1) + zero(k - 1); }"
+    rows = mutant("wide", "zero(2)", "zero(99)") + mutant("deep", "k < 1", "0")
+    tiny(project, "timeout = 2" + rows, BODY.replace("* 2", "* 2 + zero(2)"), head)
+    if plain_c:
+        project.write({"k.c": (project.path / "k.cc").read_text().replace('extern "C"', "")})
+        project.edit("plan.toml", "k.cc", "k.c")
+    ran = project.run()
+    assert "far more often" in ran.one(name="wide")["message"], ran
+    assert ran.one(name="deep")["faults"] == ["crash"], ran

@@ -7,6 +7,7 @@ from pathlib import Path
 from runner.mutation.c.blame import WovenWithExtents, blamed
 from runner.mutation.c.loops import with_loop_checks
 from runner.mutation.c.numbering import renumbered
+from runner.mutation.c.recursion import with_recursion_checks
 from runner.mutation.c.stack import with_stack_checks
 from runner.mutation.edits import Edit, Generated
 from runner.mutation.languages import Checks, Woven
@@ -58,5 +59,6 @@ def _with_checks(sources: Mapping[Path, str], checks: Checks) -> dict[Path, str]
     for path, text in sources.items():
         if checks.stack:
             text = with_stack_checks(text, path.suffix == ".c")
-        checked[path] = renumbered(with_loop_checks(text, count=checks.count_loops, promises=checks.promises))
+        text = renumbered(with_loop_checks(text, count=checks.count_loops, promises=checks.promises))
+        checked[path] = with_recursion_checks(text) if checks.count_loops else text
     return checked

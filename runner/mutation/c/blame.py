@@ -17,6 +17,7 @@ _ERROR = re.compile(r"^(.*@edit(\d+)/\.\./[^/\n]*?:\d+):(?:\d+:)? error: (.*)$",
 # What no switch and no renaming can cause. The weaver's own assertion, and its copies of types, could.
 _CERTAIN = re.compile(
     r"static.assert(ion)? failed(?!.*runner)|(no match for 'operator|invalid operands )(?!.*_edit\d)"
+    r"|'__builtin_trap..' is not a constant"
     r"|overflow in constant expression|'constexpr' (evaluation depth|loop iteration count) exceeds"
     r"|(right operand of shift expression|array subscript value) |division by zero is not a constant"
 )

@@ -119,7 +119,8 @@ class Early:
         for node in source.nodes("static_assert_declaration"):
             self._constant_roots |= source.names_in(node)
             if re.search("%|==", source.of(node)):
-                self._asserted |= source.names_in(node)
+                # One pinned entry leaves the rest of a table free.
+                self._asserted.update(re.findall(r"\b[A-Za-z_]\w*\b(?!\s*[.[])", source.of(node)))
         for node in filter(is_constexpr_if, source.nodes("if_statement")):
             self._constant_roots |= source.names_in(node.child_by_field_name("condition"))
         # A constant may be narrowed in braces, and used in a lambda or a local class without a capture.

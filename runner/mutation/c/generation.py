@@ -11,7 +11,17 @@ from runner.mutation.c.lexing import NAME, Macro, is_balanced
 from runner.mutation.c.names import names_of
 from runner.mutation.c.operators import OPERATORS, Mutation
 from runner.mutation.c.slips import SLIPS
-from runner.mutation.c.source import FUNCTIONS, LOOPS, Source, enclosing, is_constexpr_if, parsed, span_of
+from runner.mutation.c.source import (
+    FUNCTIONS,
+    LOOPS,
+    Source,
+    ancestors,
+    enclosing,
+    is_constexpr_if,
+    parent_type,
+    parsed,
+    span_of,
+)
 from runner.mutation.c.widths import WIDTHS
 from runner.mutation.edits import Generated, Span
 from runner.mutation.stable_ids import Proposal, identify
@@ -19,13 +29,7 @@ from runner.mutation.stable_ids import Proposal, identify
 # Types and sizes, and what only the compiler evaluates.
 _LEFT_ALONE = {
     *("template_argument_list", "template_parameter_list", "parameter_list", "requires_clause"),
-    *(
-        "static_assert_declaration",
-        "array_declarator",
-        "bitfield_clause",
-        "type_descriptor",
-        "enum_specifier",
-    ),
+    *("static_assert_declaration", "array_declarator", "bitfield_clause", "type_descriptor"),
     *("sizeof_expression", "alignof_expression", "decltype", "noexcept", "concept_definition"),
     *("gnu_asm_expression", "subscript_designator", "lambda_capture_specifier", "fold_expression"),
 }
@@ -34,6 +38,7 @@ _COMPUTES_NOTHING = re.compile(
     r"|abort|cout|cerr)\b",
     re.IGNORECASE,
 )
+_CHANGED = re.compile(r"(\w+)\s*(?:\+\+|--|(?:[-+*/&|^%]|<<|>>)?=(?!=))|(?:\+\+|--)\s*(\w+)")
 _SMALL_TABLE = 16
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".inc")
 
@@ -86,6 +91,8 @@ class _Walk:
             if node.type == "function_definition":
                 owner = source.name_of(node)
                 is_early = owner in self.early.constants and is_constexpr(source, node)
+            elif node.type == "enumerator":
+                owner, statement = owner or source.name_of(node), span_of(node)
             elif node.type == "field_declaration" and not owner:
                 owner = source.name_of(node)
             elif node.type == "init_declarator" and not owner:
@@ -107,7 +114,7 @@ class _Walk:
             if operator := table.get(node.type):
                 for mutation in operator(self.names, node):
                     if not self.source.directives_in(*mutation.span) and not (
-                        is_early and _stops_compiler(node, mutation)
+                        is_early and _stops_compiler(self.source, node, mutation)
                     ):
                         yield mutation
 
@@ -124,6 +131,10 @@ class _Walk:
                     _COMPUTES_NOTHING.match(source.code, node.start_byte)
                     or (first and first[0] in self._quoting)
                 )
+            case "enum_specifier":  # Without a name it holds constants, and with one mere tags.
+                values = self.source.names_in(node)
+                is_type = node.child_by_field_name("name") or parent_type(node) == "type_definition"
+                return bool(is_type or values & self.early.shapes)
             case "declaration" | "field_declaration":
                 return self._declares_shape(node)
         return node.type in _LEFT_ALONE
@@ -155,11 +166,35 @@ def _head(statement: Node) -> Span:
     return statement.start_byte, body.start_byte
 
 
-def _stops_compiler(node: Node, mutation: Mutation) -> bool:
+def _stops_compiler(source: Source, node: Node, mutation: Mutation) -> bool:
     """At compile time an endless loop, a bad index or a division by zero is an error, not a fault."""
-    if mutation.operator == "index" or mutation.replacement == "/":
+    if mutation.operator == "index" or mutation.replacement == "/" or _decides_end(source, node, mutation):
         return True
     owner = enclosing(node, "subscript_argument_list", "compound_statement", "expression_statement", *LOOPS)
     if owner is None or owner.type in ("compound_statement", "expression_statement"):
         return False
     return mutation.operator != "drop-tail"
+
+
+def _decides_end(source: Source, node: Node, mutation: Mutation) -> bool:
+    """Whether it changes how a `while` loop's variables advance, or how a function recurses."""
+    function = enclosing(node, "function_definition")
+    name = source.name_of(function) if function else ""
+    recurses = function is not None and name in source.names_in(function.child_by_field_name("body"))
+    if recurses and (mutation.operator in ("never", "negate") or name in source.code[slice(*mutation.span)]):
+        return True
+    tested = {
+        word
+        for loop in ancestors(node)
+        if loop.type in ("while_statement", "do_statement")
+        for word in source.names_in(loop.child_by_field_name("condition"))
+    }
+    for outer in ancestors(node):
+        is_test = outer.parent is not None and outer == outer.parent.child_by_field_name("condition")
+        if recurses and (is_test or source.field(outer, "function") == name):
+            return True
+        if outer.type == "expression_statement" and tested.intersection(
+            word for found in _CHANGED.findall(source.of(outer)) for word in found
+        ):
+            return True
+    return False

@@ -156,11 +156,25 @@ class Locator:
         if _VALUE_ONLY.fullmatch(self.source.code[change.start : change.end].replace(" ", "x") + change.new):
             return True
         for node in chain:
-            if node.type in ("subscript_argument_list", "argument_list"):
+            if node.type == "subscript_argument_list" or (
+                node.type == "argument_list" and not self._may_deduce_result(node.parent)
+            ):
                 return True
             if node.type in STATEMENTS or node.type == "declaration":
                 break
         return False
+
+    def _may_deduce_result(self, call: Node | None) -> bool:
+        """Whether a call's type may follow that of a scalar argument, as with `std::sqrt` or a template."""
+        callee = self.source.field(call, "function") if call else ""
+        if not re.fullmatch(r"[\w:]+", callee) or "aie::" in callee:
+            return False
+        return not any(
+            self.source.name_of(function) == callee
+            and parent_type(function) != "template_declaration"
+            and "auto" not in self.source.field(function, "type")
+            for function in self.source.nodes("function_definition")
+        )
 
     def _may_change_result(self, function: Node, inner: list[Node]) -> bool:
         """Whether the return type is deduced from what the change touches."""

@@ -100,6 +100,8 @@ def call(names: Names, node: Node) -> Iterator[Mutation]:
     yield from _without_accumulator(names, called)
     if name in ("abs", "fabs", "fabsf", "neg") and len(arguments) == 1 and not called.is_member:
         yield Mutation("drop-unary", span_of(node), f"({source.written(arguments[0])})")
+    if name == "clamp" and len(arguments) == 3:
+        yield Mutation("saturation-mode", span_of(node), f"({source.written(arguments[0])})")
     if name in _SHIFTS and len(arguments) > _SHIFTS[name]:
         yield from _other_shifts(names, arguments[_SHIFTS[name]])
     if name in _ORDERED and len(arguments) > 1 and source.of(arguments[0]) != source.of(arguments[1]):

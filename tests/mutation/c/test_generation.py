@@ -44,6 +44,8 @@ def mutated(body):
         ("mac-mul", "c = aie::mac(c, a, b);", "c = aie::mul(a, b);"),
         ("mac-mul", "accum<acc64, 8> c; aie::mac(c, a, b);", "accum<acc64, 8> c; aie::mul<acc64>(a, b);"),
         ("mac-mul", "c.mac(a, b);", "c.mul(a, b);"),
+        ("saturation-mode", "y[0] = std::clamp<int>(n + 1, -8, 7);", "y[0] = (n + 1);"),
+        ("constant", "enum { GAIN = 3 }; y[0] = GAIN;", "enum { GAIN = 4 }; y[0] = GAIN;"),
         ("min-max", "c = aie::min(a, b);", "c = aie::max(a, b);"),
         ("lanes", "c = aie::filter_even(a, 1);", "c = aie::filter_odd(a, 1);"),
         ("lanes", "c = aie::concat(a, b);", "c = aie::concat(b, a);"),
@@ -70,6 +72,8 @@ def test_each_slip_is_made(operator, body, wanted):
         ("auto it = aie::begin_vector<32>(x); f(*it++);", "--"),
         ("switch (n) { case 4: f(); break; }", "[35]|f\\(\\); ;"),
         ("if (n > 127) n = 127;", ">=|> 126"),
+        ("enum { LANES = 16 }; int t[LANES];", "15|17"),
+        ("enum class Mode { a = 5 };", "[46]"),
         ("y[0] = n * 1;", "n / 1|= n;"),
     ],
 )
@@ -77,6 +81,26 @@ def test_what_cannot_build_or_cannot_differ_is_not_made(body, unwanted):
     assert not [
         text for _, text in mutated(f"{body} g(2);") if re.search(unwanted, text.rsplit(";", 2)[0] + ";")
     ]
+
+
+def left_of(before, body="y[0] = kValue;"):
+    text = kernel(body, before)
+    return "\n".join(apply(text, each.edit).split("\n")[1] for each in LANGUAGE.generate(PATH, text))
+
+
+def test_a_table_is_mutated_though_an_assertion_pins_one_entry():
+    table = "constexpr int kTable[] = {1, 20}; static_assert(kTable[0] == 1);"
+    assert "{1, 21}" in left_of(table, "y[0] = kTable[n];")
+
+
+def test_what_the_compiler_evaluates_is_not_made_endless():
+    used = "constexpr int kValue = f(2);"
+    loop = left_of("constexpr int f(int k) { int r = 1; while (k) { r *= 3; k--; } return r; }" + used)
+    assert "r *= 4" in loop and all("k--" in line for line in loop.split("\n"))
+    recursion = left_of("constexpr int f(int k) { return k < 1 ? 0 : 5 + f(k / 2); }" + used)
+    assert "6 + f" in recursion and all(
+        re.search(r"k < 1 .*f\(k / 2", line) for line in recursion.split("\n")
+    )
 
 
 def test_assertions_and_trace_events_are_left_alone():

@@ -188,3 +188,12 @@ def test_a_constant_in_a_header_is_switched_where_it_is_used():
     woven = language_of(unit).weave(sources, [Edit(header, ((22, 23),), "4")], checks=ALL_CHECKS)
     assert woven.placements[0].switches
     assert "kGain_edit0 = 4" in woven.sources[header] and "y[0] = kGain_edit0;" in woven.sources[unit]
+
+
+def test_an_argument_that_decides_a_deduced_type_is_woven(tmp_path):
+    before = "template <class T> static T same(T v) { return v; }\nenum { GAIN = 3 };"
+    builder = Builder(tmp_path)
+    text = kernel("auto a = same(n * 0.5 + GAIN);\ny[0] = a * 2;", before)
+    edits = [each.edit for each in language_of(builder.path).generate(builder.path, text)]
+    placements, _ = builder.compare(text, edits)
+    assert all(placement.switches for placement in placements)

@@ -1,0 +1,43 @@
+"""Counts the calls of a function that calls itself, as loop iterations are counted.
+
+A call is counted when it returns. So endless descent always overflows the stack, whatever the size of a
+frame, and gives the same fault in every build.
+"""
+
+import re
+from collections.abc import Iterator
+
+from runner.mutation.c.lexing import Lexed, closing
+from runner.mutation.splicing import Change, insertion, splice
+
+_NOT_FUNCTIONS = (
+    "if|for|while|switch|catch|constexpr|return|sizeof|requires|decltype|align\\w+|__\\w+|[A-Z_\\d]+"
+)
+_CALLEE = re.compile(rf"\b(?!(?:{_NOT_FUNCTIONS})\b)(\w+)\s*\(")
+_BODY = re.compile(r"(?:\s|const\b|noexcept\b)*(?:->[\w\s:<>,*&]+)?\{")
+_DEFINITION = """\
+#ifndef RUNNER_RECURSES
+#ifdef __cplusplus
+#define RUNNER_RECURSES struct runner_call { RUNNER_CONSTEXPR ~runner_call() { RUNNER_TICK; } } runner_called;
+#else
+RUNNER_INLINE void runner_returned(char *called __attribute__((unused))) { RUNNER_TICK; }
+#define RUNNER_RECURSES char runner_called RUNNER_CLEANUP(runner_returned) = 0;
+#endif
+#endif
+#line 1
+"""
+
+
+def with_recursion_checks(text: str) -> str:
+    changes = list(_counters(Lexed(text)))
+    return _DEFINITION + splice(text, changes) if changes else text
+
+
+def _counters(lexed: Lexed) -> Iterator[Change]:
+    mask = lexed.mask
+    for callee in _CALLEE.finditer(mask):
+        parameters_end = closing(mask, callee.end() - 1)
+        if parameters_end and (body := _BODY.match(mask, parameters_end)):
+            own_call = re.compile(rf"(?<![\w.:])(?<!->){callee[1]}\s*\(")
+            if own_call.search(mask, body.end(), closing(mask, body.end() - 1) or 0):
+                yield insertion(body.end(), " RUNNER_RECURSES ")
