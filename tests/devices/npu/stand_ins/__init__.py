@@ -49,8 +49,8 @@ def install(root):
     for header in (MODEL / "aie_api").rglob("*.h*"):
         _write(site / "mlir_aie/include" / header.relative_to(MODEL), _as_model(f'#include "{header}"'))
     abi = f'#include "{cxx.OUR_HEADERS}/native/runner_abi.h"'
-    # Silicon reports nothing.
-    silent = "#define runner_fault(...) ((void)0)"
+    # Silicon reports nothing, and a kernel that is built for it has not met the harness.
+    silent = "#define runner_fault(...) ((void)0)\n#undef RUNNER_ABI_H"
     _write(site / "llvm-aie/builtin.h", _as_model(abi, silent, f'#include "{MODEL}/aie_model/dialect.hpp"'))
     _write(site / "llvm-aie/runner_abi.h", "// builtin.h has included the real one.")
     _write(root / "core.cc", _as_model(abi, f'#include "{HERE}/core.cc"'))
