@@ -1,8 +1,9 @@
 """What a campaign found, in words and in rows that the plan can take as they are."""
 
 import glob
+import itertools
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from textwrap import indent
 
@@ -10,8 +11,10 @@ import tomli_w
 
 from runner.mutation.edits import diff
 from runner.plan.layers import shown
+from runner.plan.models import Plan
 from runner.plan.sets import CaseSet
 from runner.strengthen.campaign import Strengthened
+from runner.strengthen.spaces import lattices_of
 
 _SAME_CODE = "its optimised object code is the original's"
 
@@ -23,37 +26,89 @@ def findings(outcome: Strengthened) -> Iterator[str]:
     files = {path: names for vectors in outcome.vectors.values() for path, names in vectors.items()}
     for path, names in files.items():
         yield f"wrote {shown(path)}, which kills {', '.join(names)}"
+    yield from _named_killers(outcome)
     for mutant in outcome.equivalent:
         yield f"equivalent: {mutant.name}: {_SAME_CODE}"
+        if mutant.excused_on or not mutant.operator:
+            yield f"  State that in its own row of the plan, for {outcome.device.name}."
     for mutant in outcome.undecided:
-        yield f"undecided: {mutant.name} at {mutant.location.file}:{mutant.location.line}"
+        why = "" if mutant.name in outcome.reached else "; no input reached it"
+        yield f"undecided: {mutant.name} at {mutant.location.file}:{mutant.location.line}{why}"
         yield indent(diff(outcome.sources[mutant.edit.path], mutant.edit), "  ")
     if outcome.undecided:
-        yield "An undecided mutant may be equivalent, or need more `--tries` or a wider `search` range."
+        yield from _limits(outcome)
     yield (
-        f"{outcome.survivors} survivors on {outcome.device}: {sum(map(len, files.values()))} killed by "
+        f"{outcome.survivors} survivors on {outcome.device.label}: {sum(map(len, files.values()))} killed by "
         f"{len(files)} new vectors, {len(outcome.equivalent)} equivalent, {len(outcome.undecided)} undecided "
-        f"after {outcome.tried} inputs"
+        f"after {outcome.tried.total()} inputs"
     )
+
+
+def _sets(plan: Plan) -> dict[str, CaseSet]:
+    return {row.name: row for _, row in plan.rows if isinstance(row, CaseSet)}
+
+
+def _limits(outcome: Strengthened) -> Iterator[str]:
+    """Where the search was allowed to look, which is the usual reason that it found nothing."""
+    sets, called = _sets(outcome.plan), set()
+    for name, count in outcome.tried.items():
+        lattices = lattices_of(sets[name])
+        ranges = ", ".join(f"{parameter} {_extent(lattice)}" for parameter, lattice in lattices.items())
+        yield f"searched {name}: {count} inputs" + (f", with {ranges}" if ranges else "")
+        called |= set(outcome.plan.entry) if sets[name].files else {step.entry for step in sets[name].steps}
+    if uncalled := [entry for entry in outcome.plan.entry if entry not in called]:
+        yield f"not searched, for want of a set with a `reference`: {', '.join(uncalled)}"
+    yield (
+        "An undecided mutant may be equivalent, need more `--tries`, or need an input outside these ranges. "
+        "To widen one, state for example `search = { n = [1, 64] }` in its set."
+    )
+
+
+def _extent(lattice: range) -> str:
+    if lattice[0] == lattice[-1]:
+        return f"only {lattice[0]}"
+    return f"{lattice[0]}..{lattice[-1]}" + (f" in steps of {lattice.step}" if lattice.step > 1 else "")
+
+
+def _named_killers(outcome: Strengthened) -> Iterator[str]:
+    named = {mutant.name for mutant in outcome.plan.mutant if mutant.by not in (None, "corpus")}
+    for source, vectors in outcome.vectors.items():
+        for name in sorted(named.intersection(name for names in vectors.values() for name in names)):
+            row = _row_for(outcome.plan, source, vectors)
+            yield f'{name} names its killer, so the new vector counts only with by = "{row}"'
+
+
+def _row_for(plan: Plan, source: str, vectors: Collection[Path]) -> str:
+    """The set that lists the vectors already, or else a name that is free."""
+    for name, row in _sets(plan).items():
+        if {path for pattern in row.files or () for path in pattern.files()} >= set(vectors):
+            return name
+    taken = {row.name for _, row in plan.rows}
+    names = (f"{source}-strengthened" + f"-{number}" * (number > 1) for number in itertools.count(1))
+    return next(name for name in names if name not in taken)
 
 
 def plan_rows(outcome: Strengthened, plan_folder: Path) -> str:
     """Empty when the plan needs no new row."""
-    sets = {row.name: row for _, row in outcome.plan.rows if isinstance(row, CaseSet)}
-    listed = {path for row in sets.values() for pattern in row.files or () for path in pattern.files()}
+    plan, sets = outcome.plan, _sets(outcome.plan)
+    # A first corpus set would stop the probes from counting as killers.
+    table = "corpus" if plan.corpus else "probe"
     rows = []
-    for name, vectors in outcome.vectors.items():
-        if listed.issuperset(path.resolve() for path in vectors):
+    for source, vectors in outcome.vectors.items():
+        if (name := _row_for(plan, source, vectors)) in sets:
             continue
         folder = glob.escape(os.path.relpath(next(iter(vectors)).parent, plan_folder))
-        kept = sets[name].model_dump(
+        kept = sets[source].model_dump(
             include={"devices", "timeout", "allow", "special", "compare"}, exclude_defaults=True
         )
-        row = {"name": f"{name}-strengthened", "files": [f"{folder}/*.json"], **kept}
+        row = {"name": name, "files": [f"{folder}/*.json"], **kept}
         compare = row.pop("compare", {})
-        tables = [f"[corpus.compare.{arg}]\n{tomli_w.dumps(stated)}" for arg, stated in compare.items()]
-        rows.append("".join(["[[corpus]]\n", tomli_w.dumps(row), *tables]))
+        tables = [f"[{table}.compare.{arg}]\n{tomli_w.dumps(stated)}" for arg, stated in compare.items()]
+        rows.append("".join([f"[[{table}]]\n", tomli_w.dumps(row), *tables]))
+    # Another device may compile other code from the same text.
+    only_here = {} if plan.devices == [outcome.device.name] else {"devices": [outcome.device.name]}
     for mutant in outcome.equivalent:
-        if mutant.operator:
-            rows.append("[[mutation.excuse]]\n" + tomli_w.dumps({"name": mutant.name, "reason": _SAME_CODE}))
+        if mutant.operator and not mutant.excused_on:
+            excuse = {"name": mutant.name, "reason": _SAME_CODE, **only_here}
+            rows.append("[[mutation.excuse]]\n" + tomli_w.dumps(excuse))
     return "\n".join(rows)

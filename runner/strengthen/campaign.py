@@ -1,5 +1,6 @@
 """Runs a plan, then decides what it can about each survivor."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -24,14 +25,15 @@ _FIRST_ROUND, _LARGEST_ROUND = 100, 400
 @dataclass
 class Strengthened:
     plan: Plan
-    device: str
+    device: Device
     survivors: int
     sources: dict[Path, str]
     vectors: dict[str, dict[Path, list[str]]] = field(default_factory=dict)  # set, file, the mutants it kills
     equivalent: list[MutantStep] = field(default_factory=list)
     undecided: list[MutantStep] = field(default_factory=list)
     bugs: list[str] = field(default_factory=list)
-    tried: int = 0
+    reached: set[str] = field(default_factory=set)  # the survivors whose edit some input has run
+    tried: Counter[str] = field(default_factory=Counter)  # by set
 
 
 def strengthen(path: Path, options: Options, folder: Path, tries: int, listener: Listener) -> Strengthened:
@@ -51,7 +53,8 @@ def strengthen(path: Path, options: Options, folder: Path, tries: int, listener:
                 )
         mutants = (result for result in report.results if result.kind == "mutant")
         alive = {r.name for r in mutants if r.outcome in ("survived", "uncovered") and r.expect == "killed"}
-        outcome = Strengthened(loaded.plan, device.label, len(alive), schedule.sources)
+        outcome = Strengthened(loaded.plan, device, len(alive), schedule.sources)
+        outcome.reached = {r.name for r in report.results if r.outcome == "survived"}
         survivors = [mutant for mutant in schedule.mutants if mutant.name in alive]
         # An edit to a generator is no part of any build that the search could switch.
         unsearched = [mutant for mutant in survivors if mutant.edit.path in schedule.generator_files]
@@ -133,7 +136,8 @@ class _Campaign:
     def _search(self, round: Round) -> bool:
         """False once the set has shown a bug, since its reference and kernel no longer agree."""
         finds, outcome = self._pool.finish(self._pool.submit_pinned(search, round)), self._outcome
-        outcome.tried += finds.tried
+        outcome.tried[round.run.source] += finds.tried
+        outcome.reached |= finds.reached
         if finds.vectors:
             outcome.vectors.setdefault(round.run.source, {}).update(finds.vectors)
         killed = {name for names in finds.vectors.values() for name in names}
@@ -143,7 +147,8 @@ class _Campaign:
 
     def _drop_equivalents(self) -> None:
         pool, outcome = self._pool, self._outcome
-        alike = outcome.undecided
+        # Dead code leaves the object code alone too, but it is untested rather than equivalent.
+        alike = [mutant for mutant in outcome.undecided if mutant.name in outcome.reached]
         for build in self._builds.values():
             tasks = [pool.submit(builds.compiles_alike, self._device, build, mutant.edit) for mutant in alike]
             alike = [mutant for mutant, task in zip(alike, tasks, strict=True) if pool.finish(task)]

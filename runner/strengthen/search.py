@@ -13,12 +13,13 @@ from runner.devices.base import Build
 from runner.errors import BuildError
 from runner.execute.baseline import Target, run_cases
 from runner.execute.builds import WovenBuild, build_isolated
+from runner.execute.gates import judge_gates
 from runner.execute.judge import expectation_of
 from runner.execute.reach import Reach, record_reach
 from runner.execute.replay import Replay
 from runner.execute.worker import Worker
 from runner.plan.fields import Value
-from runner.results import Result
+from runner.results import Gate, Result
 from runner.steps.schedule import CaseStep, MutantStep, RunStep
 from runner.steps.sweeps import label_of
 from runner.strengthen.data import literals_in
@@ -45,6 +46,7 @@ class Round:
 class Finds:
     vectors: dict[Path, list[str]] = field(default_factory=dict)  # each file, and the mutants that it kills
     bug: str | None = None  # an input on which the original itself is wrong
+    reached: set[str] = field(default_factory=set)  # the mutants whose edit some candidate ran
     tried: int = 0
 
 
@@ -67,6 +69,7 @@ class _Search:
             if expectation.source.files
             else EntrySpace(plan, round.run, expectation, literals)
         )
+        self._row = expectation.source
         self._rng = np.random.default_rng(
             int(digest(plan.seed, round.run.row, round.defines, round.number), 16)
         )
@@ -79,6 +82,7 @@ class _Search:
         if failing := batch.first_failure():
             finds.bug = self._describe(self._shrunk(failing, _Batch.first_failure))
             return finds
+        finds.reached = {mutant.name for mutant in self._round.survivors if batch.reaches(mutant)}
         waiting = list(self._round.survivors)
         while waiting:
             mutant = waiting.pop(0)
@@ -110,6 +114,14 @@ class _Search:
         lines = [f"{self._round.run.source}[{where}]", result.message]
         for name, array in candidate.inputs.items():
             lines.append(f"{name} = {np.array2string(array, threshold=_SHOWN_ELEMENTS, separator=', ')}")
+        between = {
+            name: value
+            for name, value in candidate.parameters.items()
+            if value not in self._row.sweep.get(name, [value])
+        }
+        if between:
+            listed = ", ".join(f"{name} = {value}" for name, value in between.items())
+            lines.append(f"The set itself never runs {listed}. A `where` in the set can rule that out.")
         return "\n".join(lines)
 
     def judge(self, candidates: Sequence[Candidate]) -> tuple[list[Result], list[Reach]]:
@@ -122,9 +134,24 @@ class _Search:
         for woven in round.woven if records else ():
             assert records
             reached = record_reach(self._worker, replace(round.baseline, artifact=woven.artifact), records)
+            numbers = [int(record.name) for record in self._worker.fetch(records)]
+            sound = [case for case in reached if self._can_stand_alone(results[numbers[case.position]])]
             # In the candidates' own order, which is simplest first.
-            reaches.append(Reach.of([case._replace(cost=case.position) for case in reached]))
+            reaches.append(Reach.of([case._replace(cost=case.position) for case in sound]))
         return results, reaches
+
+    def _can_stand_alone(self, result: Result) -> bool:
+        """Whether a set of this one vector is accepted: a constant must not pass it, nor NaNs fill it."""
+        gate = Gate("spread", result.plan, result.device, result.kind, result.set, ())
+        gate.special = self._row.asks_for_special
+        return not judge_gates([gate], [result])
+
+    def reaches(self, mutant: MutantStep, reaches: Sequence[Reach]) -> bool:
+        return any(
+            placement.sites and reach.calls_through(placement.sites).any()
+            for woven, reach in zip(self._round.woven, reaches, strict=False)
+            if (placement := woven.placements.get(mutant.index))
+        )
 
     def first_kill(self, mutant: MutantStep, reaches: Sequence[Reach]) -> int | None:
         for woven, reach in zip(self._round.woven, reaches, strict=False):
@@ -165,6 +192,9 @@ class _Batch:
         return next(
             (candidate for candidate, result in pairs if result.outcome == "failed" and result.faults), None
         )
+
+    def reaches(self, mutant: MutantStep) -> bool:
+        return self._search.reaches(mutant, self._reaches)
 
     def first_kill(self, mutant: MutantStep) -> Candidate | None:
         number = self._search.first_kill(mutant, self._reaches)

@@ -24,6 +24,7 @@ from runner.graph.vector import write_vector
 from runner.plan.expressions import ExpressionError, evaluate
 from runner.plan.fields import Value
 from runner.plan.models import Plan
+from runner.plan.sets import CaseSet
 from runner.steps.schedule import RunStep
 from runner.strengthen import data
 
@@ -66,21 +67,24 @@ def _name_of(candidate: Candidate) -> str:
     return digest(candidate.parameters, graph, *(array.tobytes() for array in candidate.inputs.values()))[:12]
 
 
+def lattices_of(row: CaseSet) -> dict[str, range]:
+    """For each swept integer, the whole numbers between its values that are multiples of what divides all."""
+    lattices = {}
+    for name, swept in row.sweep.items():
+        values = [value for value in swept if type(value) is int]
+        if stated := row.search.get(name):
+            lattices[name] = range(stated[0], stated[1] + 1, *stated[2:])
+        elif len(values) == len(swept):
+            lattices[name] = range(min(values), max(values) + 1, math.gcd(*values) or 1)
+    return lattices
+
+
 class EntrySpace:
     def __init__(self, plan: Plan, run: RunStep, expectation: Expectation, literals: Sequence[float]) -> None:
         self._row, self._literals = expectation.source, literals
         self._set = SweptSet(plan, self._row)
         self._points = [dict(case.parameters or {}) for case in run.cases]
-        self._lattices = {name: lattice for name in self._row.sweep if (lattice := self._lattice(name))}
-
-    def _lattice(self, name: str) -> range | None:
-        """Whole numbers between the swept ones, and only multiples of whatever divides them all."""
-        if stated := self._row.search.get(name):
-            return range(stated[0], stated[1] + 1, *stated[2:])
-        values = [value for value in self._row.sweep[name] if type(value) is int]
-        if len(values) < len(self._row.sweep[name]):
-            return None
-        return range(min(values), max(values) + 1, math.gcd(*values) or 1)
+        self._lattices = lattices_of(self._row)
 
     def draw(self, rng: np.random.Generator) -> Candidate | None:
         parameters = dict(self._points[rng.integers(len(self._points))])
