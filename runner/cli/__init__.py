@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from contextlib import suppress
 from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
@@ -44,6 +45,17 @@ class _Commands(click.Group):
                 raise PlanError(args[0], "it is not a command", f"Did you mean `runner {close[0]}`?")
             args = ["run", *args]
         return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except OSError as error:
+            # Such as a closed pipe, for which click would exit 1, as if an expectation had failed.
+            with suppress(OSError):
+                click.echo(f"error: {error if error.filename else error.strerror}", err=True)
+            for stream in (sys.stdout, sys.stderr):  # Or the flush at exit fails again.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            return 3
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

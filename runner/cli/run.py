@@ -2,6 +2,7 @@
 
 import re
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -77,8 +78,10 @@ def command(
 
 
 def _run(plans: tuple[Path, ...], options: "Options") -> "Report":
+    from runner.execute.prepare import required_by_environment
     from runner.execute.run import run_plans
     from runner.report.progress import Progress
 
+    options = replace(options, require=(*options.require, *required_by_environment()))
     with closing(Progress()) as progress:
         return run_plans(plans, options, progress)

@@ -83,8 +83,8 @@ def prepare(
 ) -> Iterator[Prepared]:
     """Without `builds`, nothing is written anywhere. `adapt` gives what to run in each plan's place."""
     check_device_names("--device", options.devices)
-    check_device_names("--require", options.require)
     check_device_names("RUNNER_REQUIRE", required_by_environment())
+    check_device_names("--require", options.require)
     plans = list(map(adapt, load_plans(paths)))
     with ExitStack() as stack:
         cache, scratch = Cache.default(), Path(os.devnull)

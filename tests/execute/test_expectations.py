@@ -28,6 +28,7 @@ def test_a_skipped_device_is_reported_and_may_be_required(project):
     assert project.run("--require", "npu").code == 3
     assert project.run(env={"RUNNER_REQUIRE": "npu"}).code == 3
     assert project.run("--device", "host", "--require", "npu").code == 3
+    assert project.run("--device", "host", env={"RUNNER_REQUIRE": "npu"}).code == 3
     assert project.edit("plan.toml", "[kernel]", "require = ['npu']\n[kernel]").run().code == 3
 
 

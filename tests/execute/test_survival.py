@@ -170,3 +170,15 @@ def test_a_stopped_run_leaves_nothing_behind_and_the_next_resumes(project, numbe
     again = project.run(env=env)
     assert again.code == 0, again
     assert len(again.results(cached=True)) == (7 if stage == "kernel" else 0)
+
+
+def test_output_that_cannot_be_written_is_not_taken_for_a_verdict(project):
+    tiny(project)
+    with Path("/dev/full").open("w") as full:
+        words = [*RUNNER, "plan.toml"]
+        done = subprocess.run(words, cwd=project.path, env=environment(), stdout=full, stderr=subprocess.PIPE)
+        assert (done.returncode, done.stderr) == (3, b"error: No space left on device\n")
+        assert (
+            subprocess.run(words, cwd=project.path, env=environment(), stdout=full, stderr=full).returncode
+            == 3
+        )
