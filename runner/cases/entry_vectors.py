@@ -48,7 +48,10 @@ def load_entry_vectors(path: Path) -> EntryVectors | None:
     try:
         vectors = EntryVectors.model_validate(data)
     except ValidationError as error:
-        raise first_problem(error, shown(path)) from None
+        first = first_problem(error, shown(path))
+        raise PlanError(
+            first.place, first.found, "Correct it; docs/capture.md describes the format."
+        ) from None
     if vectors.capture and (problem := next(contradictions(data), None)):
         found = f"the file contradicts itself: {problem}"
         raise PlanError(shown(path), found, "Restore it, or run `runner capture` again.")

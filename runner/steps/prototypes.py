@@ -100,7 +100,7 @@ def _can_pass(arg: Argument, parameter: _Parameter) -> bool:
 def _other_dtypes(signature: Signature, definition: _Definition) -> Iterator[str]:
     for arg, parameter in zip(signature.args, definition.parameters, strict=True):
         if parameter.dtype not in (None, arg.dtype):
-            yield f"check `args`: {_difference(arg, arg.dtype, parameter, definition)}"
+            yield f"check args: {_difference(arg, arg.dtype, parameter, definition)}"
 
 
 def _difference(arg: Argument, what: str, parameter: _Parameter, definition: _Definition) -> str:
