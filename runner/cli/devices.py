@@ -10,8 +10,13 @@ def command() -> None:
 
     from runner.devices import registry
 
+    devices = [device for name in registry.MODULES for device in registry.discover(name)]
     rows = []
-    for device in (device for name in registry.MODULES for device in registry.discover(name)):
+    for device in devices:
         details = "\n".join(f"{name}: {value}" for name, value in device.details.items())
-        rows.append((device.label, "missing" if device.missing else "ready", device.missing or details))
+        reason = device.missing and device.missing.replace("see `runner devices`", "see below")
+        rows.append((device.label, "missing" if reason else "ready", reason or details))
     click.echo(tabulate(rows, ("device", "state", "about"), disable_numparse=True))
+    for device in devices:
+        if device.remedies:
+            click.echo("\n  ".join([f"\n{device.label}:", *device.remedies]))

@@ -100,6 +100,7 @@ class Device(ABC):
     missing: str | None = None  # why it cannot run here, and how to get it
     details: Mapping[str, str] = field(default_factory=dict)  # what it is, and the versions in use
     loop_cap: int | None = None  # the count of iterations at which it silently ends a kernel's loops
+    remedies: tuple[str, ...] = field(default=(), kw_only=True)  # those too long for `missing`
 
     suffixes: ClassVar[frozenset[str]]  # of the sources that it compiles
     reuses_verdicts: ClassVar[bool] = False  # hardware always runs

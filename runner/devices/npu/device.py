@@ -10,16 +10,16 @@ from runner.devices import cxx
 from runner.devices.base import Artifact, Build, Device, ProgramTooLarge, Session
 from runner.devices.npu.chip import Chip, find_chip
 from runner.devices.npu.program import CORE, Linker, link_commands
-from runner.devices.npu.toolchain import ARCHITECTURES, Toolchain, find_toolchain
+from runner.devices.npu.toolchain import ARCHITECTURES, Lack, Toolchain, find_toolchain
 from runner.errors import BuildError, CannotJudge, PlanError, suggest
 
 # Each site takes a word of data memory, and more than this many cannot fit the program memory.
 MOST_SITES = 512
 
+# By path, since a folder of ours on the include path would hide the kernel's own headers.
 _WEAVING = (
-    f"-I{CORE}",
     "-include",
-    "runner_core.h",
+    str(CORE / "runner_core.h"),
     "-include",
     str(cxx.OUR_HEADERS / "native/runner_weave.h"),
 )
@@ -38,7 +38,7 @@ class Npu(Device):
 
     @property
     def can_build(self) -> bool:
-        return not self.toolchain.missing
+        return not self.toolchain.lacks
 
     def commands(self, build: Build) -> list[list[str]]:
         commands = []
@@ -63,7 +63,7 @@ class Npu(Device):
 
     def build(self, build: Build, cache: Cache) -> Artifact:
         if not self.can_build:
-            raise CannotJudge("; ".join(self.toolchain.missing))
+            raise CannotJudge(self.missing)
         if build.sites > MOST_SITES:
             raise ProgramTooLarge(f"{build.sites} woven sites, and a core holds at most {MOST_SITES}")
         for target in self.targets:
@@ -103,12 +103,17 @@ def discover(name: str, adapters: Sequence[str] = ()) -> list[Device]:
     chosen = os.environ.get("RUNNER_NPU_TARGET")
     if chosen and chosen not in ARCHITECTURES:
         raise PlanError("RUNNER_NPU_TARGET", f"found {chosen!r}", suggest(chosen, ARCHITECTURES))
-    toolchain, (chip, problems) = find_toolchain(), find_chip()
+    toolchain, (chip, lacks) = find_toolchain(), find_chip()
     details = dict(toolchain.versions)
     if chip:
         details = {"chip": chip.name, "target": chip.target, "XRT": chip.xrt_version, **details}
         if chosen and chosen != chip.target:
-            problems.append(f"RUNNER_NPU_TARGET is {chosen} and the chip is {chip.target}: unset it to run")
+            remedy = f"RUNNER_NPU_TARGET is {chosen} and the chip is {chip.target}: unset it to run"
+            lacks.append(Lack("RUNNER_NPU_TARGET unset", remedy))
     targets = (chosen,) if chosen else (chip.target,) if chip else tuple(ARCHITECTURES)
-    missing = "; ".join([*toolchain.missing, *problems]) or None
-    return [Npu(name, name, missing, details, toolchain=toolchain, chip=chip, targets=targets)]
+    lacks = [*toolchain.lacks, *lacks]
+    missing = f"it needs {', '.join(lack.piece for lack in lacks)}; see `runner devices`" if lacks else None
+    remedies = tuple(lack.remedy for lack in lacks)
+    return [
+        Npu(name, name, missing, details, remedies=remedies, toolchain=toolchain, chip=chip, targets=targets)
+    ]

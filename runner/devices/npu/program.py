@@ -159,6 +159,8 @@ def _remedy(failure: cxx.ToolFailed, memory: Memory, entries: Sequence[Signature
         return _divide(
             memory.stack, memory.statics + min(2 * memory.statics, memory.arena // 2), memory.declared_stack
         )
+    if re.search(r"xclbinutil.*not found", failure.log):
+        raise CannotJudge("aiecc needs XRT's xclbinutil: install libxrt-utils, or set AIE_XCLBINUTIL to it")
     raise failure
 
 

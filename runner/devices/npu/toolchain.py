@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -10,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
+from typing import NamedTuple
 
 # The first release whose aiecc measures the stack, and aligns buffers for AIE2P.
 OLDEST_MLIR_AIE = (1, 4, 3)
@@ -45,15 +45,19 @@ _PEANO_FLAGS = (
 )
 
 
+class Lack(NamedTuple):
+    piece: str  # what is needed, in a few words
+    remedy: str  # what was found, and what to do
+
+
 @dataclass(frozen=True)
 class Toolchain:
     """A tool that is not installed has the path that it would have, so that a dry run can print it."""
 
     mlir_aie: Path
     peano: Path
-    xclbinutil: str
     versions: tuple[tuple[str, str], ...]
-    missing: tuple[str, ...]
+    lacks: tuple[Lack, ...]
 
     def compile(self, target: str, source: Path, output: str, flags: Sequence[str]) -> list[str]:
         return [
@@ -82,7 +86,6 @@ class Toolchain:
             str(self.mlir_aie / "bin/aiecc"),
             DESIGN,
             f"--peano={self.peano}",
-            f"--xclbinutil-path={self.xclbinutil}",
             f"--tmpdir={AIECC_FOLDER}",
             "--get-xclbin",
             f"--xclbin-name={XCLBIN}",
@@ -92,16 +95,17 @@ class Toolchain:
 
 
 def find_toolchain() -> Toolchain:
-    versions, missing = {}, []
+    versions, lacks = {}, []
 
     mlir_aie, version = _installed("mlir_aie", ("mlir_aie", "mlir_aie_no_rtti"))
     if version is None or not (mlir_aie / "bin/aiecc").is_file():
-        missing.append(f"mlir-aie is not installed: {INSTALL_MLIR_AIE}")
+        lacks.append(Lack("mlir-aie", f"mlir-aie is not installed: {INSTALL_MLIR_AIE}"))
     else:
         versions["mlir-aie"] = version
         if tuple(map(int, re.findall(r"\d+", version)[:3])) < OLDEST_MLIR_AIE:
             oldest = ".".join(map(str, OLDEST_MLIR_AIE))
-            missing.append(f"mlir-aie {version} is older than {oldest}: {INSTALL_MLIR_AIE}")
+            remedy = f"mlir-aie {version} is older than {oldest}: {INSTALL_MLIR_AIE}"
+            lacks.append(Lack(f"mlir-aie {oldest} or newer", remedy))
 
     peano, version = _installed("llvm-aie", ("llvm_aie",))
     chosen = os.environ.get("PEANO_INSTALL_DIR")
@@ -109,18 +113,10 @@ def find_toolchain() -> Toolchain:
         peano, version = Path(chosen).absolute(), None
     if os.access(peano / "bin/clang++", os.X_OK):
         versions["Peano"] = version or _reported_version(peano / "bin/clang++")
-    elif chosen:
-        missing.append(f"Peano is not in PEANO_INSTALL_DIR ({chosen}): unset it, or {INSTALL_PEANO}")
     else:
-        missing.append(f"Peano is not installed: {INSTALL_PEANO}")
-
-    xrt = Path(os.environ.get("XILINX_XRT", "/opt/xilinx/xrt"))
-    folders = os.pathsep.join([*os.get_exec_path(), str(mlir_aie / "bin"), str(xrt / "bin")])
-    xclbinutil = shutil.which(os.environ.get("AIE_XCLBINUTIL") or "xclbinutil", path=folders)
-    if xclbinutil is None:
-        missing.append("xclbinutil is not on PATH: install XRT's libxrt-utils, or set AIE_XCLBINUTIL")
-    xclbinutil = str(Path(xclbinutil).absolute()) if xclbinutil else "xclbinutil"
-    return Toolchain(mlir_aie, peano, xclbinutil, tuple(versions.items()), tuple(missing))
+        found = f"not in PEANO_INSTALL_DIR ({chosen}): unset it, or" if chosen else "not installed:"
+        lacks.append(Lack("Peano", f"Peano is {found} {INSTALL_PEANO}"))
+    return Toolchain(mlir_aie, peano, tuple(versions.items()), tuple(lacks))
 
 
 def _installed(folder: str, packages: Sequence[str]) -> tuple[Path, str | None]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import os
 import runpy
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -106,11 +107,12 @@ class Server:
 def _describe(xrt: Any, index: int) -> dict[str, Any]:
     try:
         device = xrt.device(index)
-        name = device.get_info(xrt.xrt_info_device.name)
-        host = json.loads(device.get_info(xrt.xrt_info_device.host))
+        chip = {"name": device.get_info(xrt.xrt_info_device.name), "xrt": "unknown"}
     except RuntimeError as error:
         return {"error": str(error)}
-    return {"name": name, "xrt": host["version"]}
+    with suppress(Exception):  # The version is only for the report.
+        chip["xrt"] = json.loads(device.get_info(xrt.xrt_info_device.host))["version"]
+    return chip
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ def installation(tmp_path_factory):
 @pytest.fixture
 def bench(installation, tmp_path, monkeypatch):
     """Makes the stand-ins the toolchain and the chip, for this process and those that it starts."""
-    for name in ("PEANO_INSTALL_DIR", "AIE_XCLBINUTIL", "RUNNER_NPU_TARGET", "RUNNER_REQUIRE"):
+    for name in ("PEANO_INSTALL_DIR", "RUNNER_NPU_TARGET", "RUNNER_REQUIRE"):
         monkeypatch.delenv(name, raising=False)
     environment = installation.begin(tmp_path / "bench")
     for name, value in environment.items():

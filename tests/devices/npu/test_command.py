@@ -142,7 +142,7 @@ def test_a_call_that_cannot_fit_fails_with_its_sum_and_no_plan_can_allow_it(copy
     [
         ({"later_runs": "ERROR"}, "fails a run that calls no kernel"),
         ({"aiecc": "fails"}, "expected value token"),
-        ({"chips": ["RyzenAI-npu10"]}, "is not supported"),
+        ({"chips": ["RyzenAI-npu10"]}, "a supported chip, not 'RyzenAI-npu10'"),
     ],
 )
 def test_trouble_with_the_chip_or_its_tools_cannot_be_judged(copy, bench, tmp_path, settings, message):

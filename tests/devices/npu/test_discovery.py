@@ -12,10 +12,16 @@ import pytest
 from runner.devices.npu import chip, toolchain
 from runner.errors import PlanError
 from tests.devices.npu.kernels import npu
+from tests.helpers import runner
 
 REPOSITORY = Path(__file__).parents[3]
 REAL_PYTHON = os.environ.get("TEST_PYXRT_PYTHON")
 needs_real_pyxrt = pytest.mark.skipif(not REAL_PYTHON, reason="TEST_PYXRT_PYTHON names no Python with pyxrt")
+
+
+def remedy():
+    (only,) = npu().remedies
+    return only
 
 
 def test_a_whole_installation_is_found_with_its_versions(bench):
@@ -44,7 +50,7 @@ def test_chips_are_known_by_whole_words(target, names):
 
 def test_an_unknown_chip_is_refused_by_name(bench):
     bench.set(chips=["RyzenAI-npu10"])
-    assert npu().missing.startswith("the chip 'RyzenAI-npu10' is not supported")
+    assert npu().missing.startswith("it needs a supported chip, not 'RyzenAI-npu10';")
 
 
 def test_another_card_before_the_npu_is_passed_over(bench):
@@ -71,31 +77,41 @@ def site(bench, tmp_path, monkeypatch):
 )
 def test_a_missing_tool_is_the_only_piece_named(site, removed, reason):
     shutil.rmtree(site / removed)
-    assert (npu().missing, npu().can_build) == (reason, False)
+    assert (remedy(), npu().can_build) == (reason, False)
 
 
 def test_an_old_mlir_aie_is_refused(site):
     (site / "mlir_aie-0.dist-info/METADATA").write_text("Name: mlir_aie\nVersion: 1.4.2\n")
-    assert npu().missing.startswith("mlir-aie 1.4.2 is older than 1.4.3: pip install")
+    assert remedy().startswith("mlir-aie 1.4.2 is older than 1.4.3: pip install")
     (site / "mlir_aie-0.dist-info/METADATA").write_text("Name: mlir_aie\nVersion: 1.10.0\n")
     assert npu().missing is None
 
 
 def test_peano_may_lie_where_its_variable_says(site, monkeypatch):
     monkeypatch.setenv("PEANO_INSTALL_DIR", str(site / "elsewhere"))
-    assert npu().missing.startswith("Peano is not in PEANO_INSTALL_DIR")
+    assert remedy().startswith("Peano is not in PEANO_INSTALL_DIR")
     (site / "llvm-aie").rename(site / "elsewhere")
     assert npu().details["Peano"] == "clang version 22.0.0 (stand-in)"
 
 
-def test_a_missing_xclbinutil_is_named(bench, monkeypatch):
-    monkeypatch.setenv("AIE_XCLBINUTIL", "/nowhere/xclbinutil")
-    assert npu().missing.startswith("xclbinutil is not on PATH")
+def test_a_run_names_the_missing_pieces_in_one_short_line_and_the_listing_gives_the_remedies(site):
+    for piece in ("mlir_aie", "llvm-aie"):
+        shutil.rmtree(site / piece)
+    (site / "pyxrt.py").unlink()
+    assert re.fullmatch(r"it needs mlir-aie, Peano, pyxrt(, [\w ]+)?; see `runner devices`", npu().missing)
+    lines = [line.strip() for line in runner("devices").stdout.splitlines()]
+    assert f"Peano is not installed: {toolchain.INSTALL_PEANO}" in lines
+    assert set(npu().remedies) <= set(lines)
+
+
+def test_a_chip_is_usable_though_xrt_does_not_say_its_version(bench):
+    bench.set(host_info="{}")
+    assert (npu().missing, npu().details["XRT"]) == (None, "unknown")
 
 
 def test_a_missing_pyxrt_still_lets_kernels_be_built(site):
     (site / "pyxrt.py").unlink()
-    assert npu().missing.startswith("pyxrt is ")
+    assert npu().remedies[0].startswith("pyxrt is ")
     assert npu().can_build
 
 
@@ -103,22 +119,22 @@ def test_pyxrt_of_another_python_is_pointed_to(site, tmp_path):
     (site / "pyxrt.py").unlink()
     packages = tmp_path / "usr/lib/python3/dist-packages"
     packages.mkdir(parents=True)
-    assert "install python3-xrt" in chip.find_chip(tmp_path)[1][0]
+    assert "install python3-xrt" in chip.find_chip(tmp_path)[1][0].remedy
     (packages / "pyxrt.cpython-312-x86_64-linux-gnu.so").touch()
-    assert chip.find_chip(tmp_path)[1][0].endswith("set RUNNER_NPU_PYTHON=python3.12")
+    assert chip.find_chip(tmp_path)[1][0].remedy.endswith("set RUNNER_NPU_PYTHON=python3.12")
 
 
 def test_a_broken_pyxrt_or_python_is_told_from_a_missing_one(site, monkeypatch):
     (site / "pyxrt.py").write_text("raise ImportError('libxrt_coreutil.so.2: cannot open')")
-    assert re.match(r"pyxrt fails under .*libxrt_coreutil", npu().missing)
+    assert re.match(r"pyxrt fails under .*libxrt_coreutil", npu().remedies[0])
     monkeypatch.setenv("RUNNER_NPU_PYTHON", "/nowhere/python")
-    assert "/nowhere/python does not start" in npu().missing
+    assert "/nowhere/python does not start" in npu().remedies[0]
 
 
 def test_the_driver_its_node_and_permission_are_told_apart(bench, tmp_path, monkeypatch):
     def reason():
         (only,) = chip.find_chip(tmp_path)[1]
-        return only
+        return only.remedy
 
     bench.set(chips=[])
     assert reason().startswith("the amdxdna driver is not loaded")
@@ -136,7 +152,7 @@ def test_the_driver_its_node_and_permission_are_told_apart(bench, tmp_path, monk
 
 def test_a_chosen_target_must_exist_and_match_the_chip(bench, monkeypatch):
     monkeypatch.setenv("RUNNER_NPU_TARGET", "npu2")
-    assert npu().missing.startswith("RUNNER_NPU_TARGET is npu2 and the chip is npu1")
+    assert remedy().startswith("RUNNER_NPU_TARGET is npu2 and the chip is npu1")
     monkeypatch.setenv("RUNNER_NPU_TARGET", "strix")
     with pytest.raises(PlanError, match="npu1, npu2"):
         npu()
@@ -213,4 +229,4 @@ def test_the_stand_in_refuses_what_the_real_pyxrt_refuses(bench):
 def test_the_real_pyxrt_without_a_chip_leaves_only_the_driver_missing(bench, monkeypatch):
     monkeypatch.setenv("RUNNER_NPU_PYTHON", REAL_PYTHON)
     monkeypatch.delenv("PYTHONPATH")
-    assert re.fullmatch("the amdxdna driver is not loaded: [^;]*", npu().missing)
+    assert remedy().startswith("the amdxdna driver is not loaded")

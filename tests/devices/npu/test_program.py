@@ -19,9 +19,9 @@ def outputs(build, cache, *calls):
 
 
 def test_a_second_build_runs_no_tool_until_a_header_changes(bench, cache, tmp_path):
-    header = tmp_path / "a folder é/value.h"
+    header = tmp_path / "a folder é/step.h"  # named like one of ours
     header.parent.mkdir()
-    build = build_of({"f.cc": '#include "value.h"\n' + plain("y[0] = VALUE;")}, [signature("f")])
+    build = build_of({"f.cc": '#include "step.h"\n' + plain("y[0] = VALUE;")}, [signature("f")])
     build = replace(build, include=(header.parent,))
     header.write_text("#define VALUE 1\n")
     assert outputs(build, cache, call("f", 1)) == outputs(build, cache, call("f", 1)) == [b"\1"]
@@ -60,6 +60,7 @@ def test_a_fault_of_the_source_is_a_build_error(bench, cache, sources, message):
     [
         ({"peano_crashes": True}, "unable to legalize"),
         ({"aiecc": "fails"}, "expected value token"),
+        ({"aiecc": "lacks xclbinutil"}, "install libxrt-utils"),
         ({"aiecc": "writes nothing"}, "wrote no final.xclbin"),
     ],
 )

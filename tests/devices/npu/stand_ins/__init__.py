@@ -4,7 +4,6 @@
 """
 
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -43,8 +42,6 @@ def install(root):
     _program(site / "llvm-aie/bin/clang++", "peano_clang.py")
     _program(site / "llvm-aie/bin/ld.lld", "peano_lld.py")
     _program(site / "mlir_aie/bin/aiecc", "aiecc.py")
-    _write(root / "bin/xclbinutil", "")
-    (root / "bin/xclbinutil").chmod(0o755)
 
     for header in (MODEL / "aie_api").rglob("*.h*"):
         _write(site / "mlir_aie/include" / header.relative_to(MODEL), _as_model(f'#include "{header}"'))
@@ -74,7 +71,6 @@ class Bench:
         self.set()
         return {
             "PYTHONPATH": str(self.root / "site"),
-            "PATH": os.pathsep.join([str(self.root / "bin"), os.environ["PATH"]]),
             "RUNNER_NPU_PYTHON": sys.executable,
             "TMPDIR": str(folder),
             "NPU_STAND_IN": str(folder),

@@ -2,7 +2,7 @@
 
 The code and the stack of this CPU say nothing of the core's, so their sizes are settings.
 Settings: `compiler`; `program_bytes`; `stack_needed`; `recursive`; `unusable_bytes` of data memory;
-`aiecc`, which is "fails" or "writes nothing".
+`aiecc`, which is "fails", "lacks xclbinutil" or "writes nothing".
 """
 
 import json
@@ -15,7 +15,7 @@ from pathlib import Path
 from stand_in import log, setting
 
 SWITCHES = {"--get-xclbin", "--get-npu-insts"}
-OPTIONS = {"--peano", "--tmpdir", "--xclbin-name", "--npu-insts-name", "--xclbinutil-path"}
+OPTIONS = {"--peano", "--tmpdir", "--xclbin-name", "--npu-insts-name"}
 ARCHITECTURES = {"npu1_1col": 20, "npu2_1col": 21}
 DATA_MEMORY = 65536
 BUFFER_ALIGNMENT = 32
@@ -36,7 +36,6 @@ def parse(words):
         require(name in (OPTIONS if equals else SWITCHES), f"Unknown command line argument '{word}'")
     require(len(files) == 1, "expected one input file")
     require(Path(options.get("--peano", ""), "bin/clang++").is_file(), "--peano directory does not exist")
-    require(os.access(options.get("--xclbinutil-path", ""), os.X_OK), "requested xclbinutil was not found")
     return options, json.loads(Path(files[0]).read_text())
 
 
@@ -111,6 +110,7 @@ def main(words):
     place(design, check_object(design))
     link(design, work / "core")
     check_stack(design)
+    require(setting("aiecc") != "lacks xclbinutil", "tool 'xclbinutil' not found in search paths or PATH")
     if setting("aiecc") == "writes nothing":
         return
     design["instructions"] = os.urandom(300).hex()

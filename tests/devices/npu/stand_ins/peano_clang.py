@@ -32,7 +32,7 @@ def fail(message):
 def parse(words):
     passed, sources = [], []
     for word in words:
-        if word in ("-o", "-x", "-include"):
+        if word in ("-o", "-x", "-include", "-MF"):
             passed += [word, next(words)]
         elif PASSED_ON.fullmatch(word):
             passed.append(word)

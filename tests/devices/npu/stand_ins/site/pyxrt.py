@@ -1,9 +1,9 @@
 """Stands in for pyxrt and the driver. The core is a process of this CPU, which runs the AIE model.
 
 What the real one would answer with wrong data, a hang or a segfault is an error here.
-Settings: `chips`, their names; `watchdog` in seconds; `refuse_context`; `keep_core`; and `runs`, the fate
-of each run in turn, after which `later_runs` holds. A fate is null (none), a state, "abort" (of the
-process), "stuck", "in flight", "ioctl" or "no answer".
+Settings: `chips`, their names; `watchdog` in seconds; `refuse_context`; `keep_core`; `host_info`; and `runs`,
+the fate of each run in turn, after which `later_runs` holds. A fate is null (none), a state, "abort" (of
+the process), "stuck", "in flight", "ioctl" or "no answer".
 """
 
 import enum
@@ -58,7 +58,8 @@ class device:
 
     def get_info(self, key, /):
         _takes((key, xrt_info_device))
-        return self._name if key is xrt_info_device.name else json.dumps({"version": "2.25.0 (stand-in)"})
+        host = setting("host_info", json.dumps({"version": "2.25.0 (stand-in)"}))
+        return self._name if key is xrt_info_device.name else host
 
     def register_xclbin(self, design, /):
         _takes((design, xclbin))
