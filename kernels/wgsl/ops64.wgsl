@@ -48,7 +48,8 @@ fn magnitude(v: vec2u) -> vec2u {
 
 // The low half of p * q, which is the same signed and unsigned.
 fn low_product(p: vec2u, q: vec2u) -> vec2u {
-  return word_product(p.x, q.x) + vec2u(0u, p.x * q.y + p.y * q.x);
+  let low_words = word_product(p.x, q.x);
+  return low_words + vec2u(0u, p.x * q.y + p.y * q.x);
 }
 
 fn widen(v: vec2u) -> vec4u {

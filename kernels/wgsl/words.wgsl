@@ -64,5 +64,6 @@ fn uncarried_product(a: u32, b: u32) -> vec2u {
 fn word_product(a: u32, b: u32) -> vec2u {
   let terms = middle_terms(a, b);
   let carry = u32(terms.x + terms.y < terms.x);
-  return uncarried_product(a, b) + vec2u(0u, carry << 16u);
+  let uncarried = uncarried_product(a, b);
+  return uncarried + vec2u(0u, carry << 16u);
 }
