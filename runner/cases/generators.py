@@ -22,6 +22,8 @@ from runner.processes import describe_exit
 
 MAX_TEXT_BYTES = 64 << 20
 _COPIED_BYTES = 1 << 20
+# A traceback quotes source, which may hold the message of an error that was never raised.
+_FRAMES = re.compile(r"^Traceback \(most recent call last\):\n( .*\n)*", re.MULTILINE)
 
 # From a path of the user's to where it is found.
 Locate = Callable[[Path], Path]
@@ -81,7 +83,7 @@ def _from_command(command: Command, values: Mapping[str, Any], seconds: float) -
             said = done.stderr.decode(errors="replace").strip()
             last = said.rpartition("\n")[2][-500:]
             failure = GeneratorFailed(f"`{command}` {describe_exit(done.returncode)}: {last}")
-            failure.said = said if done.returncode > 0 else ""
+            failure.said = _FRAMES.sub("", said) if done.returncode > 0 else ""
             raise failure
         printed.seek(0)
         return printed.read().decode(errors="surrogateescape")

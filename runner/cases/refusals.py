@@ -64,6 +64,10 @@ def changed_request(
         changed = bind(plan.entry, row.steps, parameters, frame.slots)
     if changed.invocations == frame.invocations:
         raise ExpressionError(f"the entry is never given {name!r}", "Change a parameter that a scalar takes.")
+    holders = [slot for slot in changed.slots if slot.name == refusal.output and refusal.returns is not None]
+    if not all(slot.to_write().any() for slot in holders):
+        found = f"after the change {refusal.output} has no element to hold the refusal"
+        raise ExpressionError(found, "Name an `output` that the change does not empty.")
     return Request(changed)
 
 

@@ -1,5 +1,6 @@
 """Has a compiler evaluate constants, by building a tiny entry that hands them back."""
 
+import re
 import struct
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,9 +8,10 @@ from pathlib import Path
 
 from runner.calls import Buffer, Call, Invocation
 from runner.devices.base import Argument, Build, Device, Signature, Trial
-from runner.errors import CannotJudge
+from runner.errors import BuildError, CannotJudge
 from runner.execute.worker import Worker
 from runner.mutation.wgsl.linking import has_entry
+from runner.plan.layers import shown
 
 _ENTRY = "pinned_constants"
 _SECONDS = 10
@@ -64,7 +66,14 @@ def evaluate(worker: Worker, device: Device, build: Build, file: Path, names: Se
     layout = struct.Struct("<fI" if shader else "<dQ")
     buffer = Buffer("pinned_out", "out", layout.size * len(names), None)
     call = Call((buffer,), (Invocation(_ENTRY, (0,), (1,) if shader else ()),), _SECONDS)
-    artifact = device.build(build, worker.cache)
+    try:
+        artifact = device.build(build, worker.cache)
+    except BuildError as error:
+        if shader:
+            raise
+        # The unit is ours, and the user could not open it.
+        summary = re.sub(rf".*{re.escape(unit.name)}[:\d]*", lambda _: f"{shown(file)}:", error.summary)
+        raise BuildError(summary, error.log) from None
     try:
         [seen] = worker.session(device, artifact).run([call], Trial())
     finally:

@@ -1,5 +1,6 @@
 """Expands a probe of constants or of text into its cases."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -18,6 +19,10 @@ from runner.steps.tables import Point, read_table
 def source_cases(loaded: LoadedPlan, probe: SourceProbe, defines: Point) -> list[CaseStep]:
     if isinstance(probe, ConstantsProbe):
         pairs = probe.compared.items()
+        for first, second in pairs:
+            if set(re.findall(r"\b[^\W\d]\w*", f"{first} {second}")) <= defines.keys():
+                found = f"{first!r} and {second!r} cannot differ by what the files say"
+                raise loaded.error(("probe", probe.name), found, "Name a constant that a file defines.")
         return [CaseStep(f"{probe.name}[{a}]", 0, 0, {"first": a, "second": b}) for a, b in pairs]
     key, rows = ("probe", probe.name), list(_text_cases(loaded, probe, defines))
     for name, count in Counter(case.name for case in rows).items():

@@ -110,3 +110,9 @@ def test_what_is_not_one_change_from_an_accepted_request_is_a_bad_plan(copier, c
     ran = copier.edit("plan.toml", "{ n = -1 }", change).command("check", "plan.toml")
     assert ran.code == 2
     assert complaint in ran.stderr
+
+
+def test_a_refusal_whose_output_the_change_leaves_empty_is_a_bad_plan(copier):
+    ran = copier.edit("plan.toml", "{ n = -1 }", '{ n = 0 }\noutput = "y"').command("check", "plan.toml")
+    assert ran.code == 2
+    assert "has no element to hold the refusal" in ran.stderr

@@ -56,6 +56,14 @@ def test_a_difference_in_the_last_bit_or_in_a_fraction_fails(pinned):
 def test_a_name_that_one_file_lacks_is_an_error(pinned):
     ran = pinned.edit("host.h", "OP_COPY", "OP_MOVE").run()
     assert ran.code == 3 and "OP_COPY" in ran.stdout
+    assert ran.results()[0]["message"].startswith("host.h: ")
+
+
+@pytest.mark.parametrize("name", ["0x20", "LANES + 1"])
+def test_a_constant_that_neither_file_decides_is_a_bad_plan(pinned, name):
+    pinned.edit("plan.toml", "kernel.modules", "kernel.defines = { LANES = 4 }\nkernel.modules")
+    ran = pinned.edit("plan.toml", "SIDE", name).command("check", "plan.toml")
+    assert ran.code == 2 and "cannot differ" in ran.stderr
 
 
 def test_a_misspelt_kind_or_key_is_explained(pinned):

@@ -118,3 +118,9 @@ def test_other_text_fails_with_a_diff_and_so_does_another_error(writer):
 def test_a_generator_that_cannot_work_is_a_bad_plan(writer, old, new, complaint):
     ran = writer.edit("plan.toml", old, new).command("check", "plan.toml")
     assert ran.code == 2 and complaint in ran.stderr
+
+
+def test_source_that_a_traceback_quotes_is_not_the_error(writer):
+    writer.edit("plan.toml", 'generator = "write.py:write"', COMMAND)
+    ran = writer.edit("terms.py", "ValueError", "Misspelt").run("-k", "refuses")
+    assert ran.faults() == {"not-refused"}
