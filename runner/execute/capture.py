@@ -44,6 +44,8 @@ _IMITATION = re.compile("qemu|emulat|simulat|stand-in", re.I)
 
 def capture(path: Path, sets: Sequence[str], options: Options, out: Path, note: str) -> Provenance:
     """Nothing is written unless every call is free of faults."""
+    if out.suffix != ".json" and os.path.lexists(out):
+        raise PlanError("--out", f"{out} exists, and is not a .json file", "Name a vector file.")
     with prepare([path], options, builds=True, adapt=lambda loaded: _only_inputs(loaded, sets)) as prepared:
         device = _the_device(prepared)
         cases = _record_all(prepared, device)

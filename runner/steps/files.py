@@ -110,6 +110,11 @@ def captured_for(loaded: LoadedPlan, key: Key, row: CaseSet, given: Point) -> It
     for group, other in loaded.plan.rows:
         if other.name not in row.agrees_with or not isinstance(other, CaseSet):
             continue
+        ignored, also = ({n for n, way in s.compare.items() if way.ignore} for s in (other, row))
+        outputs = {arg.name for step in row.steps for arg in loaded.plan.entry[step.entry].args} | {"return"}
+        for name in sorted(ignored & outputs - also):
+            found = f"{other.name!r} ignores {name}, so the reference's {name} would never be checked"
+            raise loaded.error((*key, "agrees_with"), found, "Compare it in both sets, or in neither.")
         files, count = VectorFiles(loaded, (group, other.name), other.model_copy(update={"masks": {}})), 0
         for step in files.cases(given, None):
             vectors = step.file and load_entry_vectors(step.file)

@@ -156,3 +156,14 @@ def test_a_faulty_call_leaves_the_earlier_file_as_it_was(judged):
     ran = judged.edit("k.c", "i < 4", "i < 2").command("capture", "inputs.toml", "--out", "seen.json")
     assert ran.code == 3 and "unwritten" in ran.stderr
     assert vectors_of(judged.path) == before
+
+
+def test_a_capture_never_replaces_a_source_file(judged):
+    ran = judged.command("capture", "inputs.toml", "--out", "k.c")
+    assert ran.code == 2 and "void twice" in (judged.path / "k.c").read_text()
+
+
+def test_an_output_that_the_captures_ignore_cannot_be_derived(judged):
+    judged.edit("plan.toml", "hardware = true", 'compare.y = { ignore = true, reason = "noise" }')
+    ran = judged.command("check", "plan.toml")
+    assert ran.code == 2 and "'captured' ignores y" in ran.stderr
