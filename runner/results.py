@@ -139,6 +139,7 @@ class Shard:
     index: int  # from 1
     count: int
     fingerprint: str  # of the plans, their files and the selection: equal in shards of one run
+    results: int = 0  # how many it gave
 
 
 @dataclass(slots=True)

@@ -177,4 +177,5 @@ def code_digest(name: PythonName, python_path: SearchPath) -> str:
     for folder in (name.file.parent, *python_path):
         files |= set(folder.glob("*.py"))
         files |= {file for package in folder.glob("*/__init__.py") for file in package.parent.rglob("*.py")}
-    return digest(name.name, *(file.read_bytes() for file in sorted(files)))
+    texts = (file.read_bytes().replace(b"\r\n", b"\n") for file in sorted(files) if file.is_file())
+    return digest(name.name, *texts)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from runner.results import ExitCode, Gate, Report, Result, Spread
 
@@ -12,7 +13,9 @@ _UNNOTICED = ("survived", "uncovered")
 def conclude(report: Report) -> None:
     """Completes a report whose results are all in. A shard leaves its gates to `merge`."""
     report.gates.sort(key=lambda gate: gate.order)
-    if not report.shard:
+    if report.shard:
+        report.shard = replace(report.shard, results=len(report.results))
+    else:
         report.results += judge_gates(report.gates, report.results)
     report.results.sort(key=lambda result: result.order)
     failures = [result for result in report.results if not result.ok]

@@ -13,6 +13,12 @@ def merge(reports: Sequence[tuple[object, Report]]) -> Report:
     """Each report comes with its place, for errors."""
     shards = _in_order(reports)
     first = shards[0]
+    for shard in shards[1:]:
+        # A plan.toml is named after its folder, which may differ from checkout to checkout.
+        names = {theirs.name: ours.name for theirs, ours in zip(shard.plans, first.plans, strict=True)}
+        for result in shard.results:
+            result.plan = names[result.plan]
+        shard.gates = [replace(gate, plan=names[gate.plan]) for gate in shard.gates]
     results = [result for shard in shards for result in shard.results if result.kind != "device"]
     merged = replace(
         first,
@@ -64,6 +70,11 @@ def _shard_of(place: object, report: Report) -> Shard:
         raise PlanError(place, f"it is incomplete: {report.message}", "Run that shard again.")
     if not report.shard or not 1 <= report.shard.index <= report.shard.count:
         raise PlanError(place, "it is not the report of a shard", "Give folders of runs with --shard I/N.")
+    if len(report.results) != report.shard.results:
+        found = (
+            f"it is cut short, or edited: it holds {len(report.results)} of {report.shard.results} results"
+        )
+        raise PlanError(place, found, "Run that shard again.")
     return report.shard
 
 

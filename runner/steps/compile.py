@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from runner.cache import digest
+from runner.cases.usercode import code_digest
 from runner.errors import PlanError
 from runner.mutation.languages import language_of
+from runner.plan.fields import PythonName
 from runner.plan.layers import shown
 from runner.plan.load import LoadedPlan
 from runner.plan.sets import CaptureSet, CaseSet, Probe, Width
@@ -53,7 +55,7 @@ def compile_plan(loaded: LoadedPlan, selection: Selection) -> Schedule:
         generator_files=generator_files,
         captures=list(compiler.captures.values()),
     )
-    narrow(schedule, loaded.name, selection)
+    narrow(schedule, selection)
     return schedule
 
 
@@ -71,7 +73,7 @@ def _unparsed(loaded: LoadedPlan, sources: dict[Path, str]) -> list[Location]:
 def _fingerprint(
     loaded: LoadedPlan, sources: dict[Path, str], compiler: "_RunCompiler", selection: Selection
 ) -> str:
-    """Of contents and not of paths, since shards run on different machines."""
+    """Of contents and not of paths, nor of the name that a folder gives, since shards run anywhere."""
     plan = loaded.plan
     sets = [row for _, row in plan.rows if isinstance(row, CaseSet)]
     named = [plan.kernel.driver, *(name for row in sets for name in (row.reference, row.table))]
@@ -84,7 +86,8 @@ def _fingerprint(
     names = [case.name for run in compiler.runs for case in run.cases]
     texts = [*(layer.text for layer in loaded.layers), *sources.values()]
     texts += [repr(case.parameters) for run in compiler.runs if run.reads_source for case in run.cases]
-    return digest(loaded.name, texts, names, selection.keywords, selection.in_diff, *contents)
+    texts += [code_digest(n, tuple(plan.kernel.python_path)) for n in named if isinstance(n, PythonName)]
+    return digest(texts, names, selection.keywords, selection.in_diff, *contents)
 
 
 class _RunCompiler:

@@ -9,7 +9,7 @@ from runner.mutation.edits import position
 from runner.steps.schedule import MutantStep, Schedule, Selection
 
 
-def narrow(schedule: Schedule, plan: str, selection: Selection) -> None:
+def narrow(schedule: Schedule, selection: Selection) -> None:
     if selection == Selection():
         return
     names = {case.name for run in schedule.runs for case in run.cases} | {m.name for m in schedule.mutants}
@@ -31,7 +31,7 @@ def narrow(schedule: Schedule, plan: str, selection: Selection) -> None:
     if selection.shard:
         # Another runner may generate other mutants, and a revision may mean another commit elsewhere.
         schedule.fingerprint = digest(schedule.fingerprint, [mutant.name for mutant in schedule.mutants])
-        wanted = _in_shard(wanted, plan, *selection.shard)
+        wanted = _in_shard(wanted, *selection.shard)
         schedule.mutants = [mutant for mutant in schedule.mutants if mutant.name in wanted]
 
     for run in schedule.runs:
@@ -41,8 +41,8 @@ def narrow(schedule: Schedule, plan: str, selection: Selection) -> None:
             run.cases = [case for case in run.cases if case.name in wanted]
 
 
-def _in_shard(names: Collection[str], plan: str, index: int, count: int) -> set[str]:
-    return {name for name in names if int(digest(plan, name), 16) % count == index - 1}
+def _in_shard(names: Collection[str], index: int, count: int) -> set[str]:
+    return {name for name in names if int(digest(name), 16) % count == index - 1}
 
 
 def _on_changed_lines(schedule: Schedule, revision: str) -> Callable[[MutantStep], bool]:

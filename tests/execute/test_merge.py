@@ -84,7 +84,7 @@ def test_a_case_keeps_its_shard_when_others_are_added(project):
 
 @pytest.fixture(scope="module")
 def sharded(tmp_path_factory):
-    project = tiny(Project(tmp_path_factory.mktemp("shards")))
+    project = tiny(Project(tmp_path_factory.mktemp("shards"))).write({"imported.py": "TWO = 2"})
     run_shards(project, 2)
     return project
 
@@ -93,7 +93,7 @@ def sharded(tmp_path_factory):
 def shards(sharded):
     """s1 and s2 are one run's shards. Each test writes its own `other`."""
     shutil.rmtree(sharded.path / "other", ignore_errors=True)
-    return tiny(sharded)
+    return tiny(sharded).write({"imported.py": "TWO = 2"})
 
 
 def assert_refused(ran, message):
@@ -114,6 +114,7 @@ def test_a_missing_or_repeated_shard_is_refused(shards):
     [
         (("k.cc", "* 2", "* 2 + 0"), {}),
         (("ref.py", "* 2", "* 2 + 0"), {}),
+        (("imported.py", "2", "3"), {}),
         (("plan.toml", "devices", "seed = 1\ndevices"), {}),
         (None, {"keywords": ["n=3"]}),
         (None, {"shard": (2, 3)}),
@@ -143,17 +144,24 @@ def test_a_report_that_is_not_a_whole_shard_is_refused(shards, old, new, message
     assert_refused(merge(shards.edit("other/report.json", old, new), "s1", "other"), message)
 
 
+def test_a_shard_that_has_lost_a_result_is_refused(shards):
+    lines = (shards.path / "s2/report.json").read_text().splitlines()
+    shards.write({"other/report.json": "\n".join([lines[0], *lines[2:]])})
+    assert_refused(merge(shards, "s1", "other"), "it is cut short")
+
+
 def test_merging_into_a_shard_is_refused_and_leaves_it(shards):
     assert shards.command("merge", "s1", "s2", "--out", "s1").code == 2
     assert runner.read_report(shards.path / "s1").complete
 
 
 def test_a_shard_from_another_folder_with_crlf_files_is_not_foreign(shards, project):
-    names = ("k.cc", "ref.py", "plan.toml")
+    names = ("k.cc", "ref.py", "imported.py", "plan.toml")
     copies = {name: (shards.path / name).read_bytes().replace(b"\n", b"\r\n") for name in names}
-    elsewhere = Project(project.path / shards.path.name).write(copies)
+    elsewhere = project.write(copies)
     assert elsewhere.run("--shard", "2/2").code == 0
-    assert merge(shards, "s1", elsewhere.path / "out").code == 0
+    merged = merge(shards, "s1", elsewhere.path / "out")
+    assert (merged.code, len(merged.results(plan=shards.path.name))) == (0, 10)
 
 
 def test_a_device_that_one_shard_skipped_is_not_judged(shards):
