@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-_FOUND = pytest.StashKey[list[Path]]()
+_LEAVING_OUT = ("ignore", "ignore_glob")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -26,12 +26,20 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
         return None
     from runner.pytest_items import PlanFile
 
-    parent.config.stash.setdefault(_FOUND, []).append(file_path)
     return PlanFile.from_parent(parent, path=file_path)
 
 
-def pytest_collection_modifyitems(config: pytest.Config) -> None:
+@pytest.hookimpl(tryfirst=True)  # Before -k deselects.
+def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.Item]) -> None:
     """Otherwise the other tests would pass, and nobody would see that no plan ran."""
-    for glob in config.getoption("runner_plans"):
-        if not any(path.match(glob) for path in config.stash.get(_FOUND, [])):
-            raise pytest.UsageError(f"--runner-plans {glob}: no plan matches in the folders being searched")
+    config = session.config
+    if session.testsfailed or config.getoption("lf", False):
+        return
+    asked = [("--runner-plans", glob) for glob in config.getoption("runner_plans")]
+    from_the_top = config.invocation_params.dir == config.rootpath
+    narrowed = config.args_source == config.ArgsSource.ARGS or any(map(config.getoption, _LEAVING_OUT))
+    if from_the_top and not narrowed:
+        asked += [("runner_plans", glob) for glob in config.getini("runner_plans")]
+    for option, glob in asked:
+        if not any(item.path.suffix == ".toml" and item.path.match(glob) for item in items):
+            raise pytest.UsageError(f"{option} {glob}: no plan matches in the folders being searched")

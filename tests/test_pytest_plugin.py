@@ -58,6 +58,13 @@ def test_a_glob_that_matches_no_plan_is_an_error(plan):
     assert "no plan matches" in output
 
 
+def test_a_configured_plan_outside_the_searched_folders_is_an_error_in_a_whole_run(plan):
+    settings = "[pytest]\ntestpaths = tests\nrunner_plans = plan.toml"
+    plan.write({"pytest.ini": settings, "tests/test_a.py": "def test_a(): pass"})
+    assert run_pytest(plan)[0] == pytest.ExitCode.USAGE_ERROR
+    assert run_pytest(plan, "tests")[0] == pytest.ExitCode.OK
+
+
 def test_a_selected_set_runs_alone(plan):
     code, outcomes, output = run_pytest(plan, "plan.toml::corpus[lengths]")
     assert (code, outcomes) == (0, {"corpus[lengths]": "PASSED"})
