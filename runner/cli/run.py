@@ -67,9 +67,10 @@ def command(
     if dry_run:
         from runner.execute.dry_run import describe
         from runner.execute.prepare import prepare
+        from runner.report.text import inert
 
         with prepare(plans, options, builds=False) as prepared:
-            click.echo("\n".join(describe(prepared)))
+            click.echo(inert("\n".join(describe(prepared))))
         return 0
 
     from runner.report.publish import publish

@@ -9,6 +9,8 @@ from runner.report.overview import Cell, state
 from runner.report.text import count, first_few
 from runner.results import Report, Result
 
+_LONGEST_EXAMPLE = 64
+
 
 def notes_of(report: Report, cells: list[Cell], kills: bool = True) -> dict[str, list[str]]:
     """Lines under their headings. What several devices have in common is said once."""
@@ -122,8 +124,11 @@ def _score(cell: Cell) -> Iterator[str]:
 
 
 def _killers(killed_by: dict[str, list[str]]) -> str:
-    """How many cases of each set, and the first set's first few."""
-    (first, cases), *others = killed_by.items()
-    short = [re.sub(r"^[^[]*\[(.*)\]$", r"\1", case) for case in cases[:3]]
-    counts = [f"{count(len(cases), 'case')} of {first} ({first_few(short, 2, '; ')})"]
-    return "killed by " + ", ".join(counts + [f"{len(theirs):,} of {name}" for name, theirs in others])
+    """How many cases, and the first if its name is short. The files of `--out` name them all."""
+    cases = [case for theirs in killed_by.values() for case in theirs]
+    example = re.sub(r"(?<=\[)[^=]*/", "", cases[0])  # a file without its folders
+    if len(example) > _LONGEST_EXAMPLE:
+        return f"killed by {count(len(cases), 'case')} of {first_few(list(killed_by))}"
+    return (
+        f"killed by {count(len(cases), 'case')}, such as {example}" if cases[1:] else f"killed by {example}"
+    )

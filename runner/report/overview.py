@@ -39,6 +39,11 @@ class Cell:
         cases = (tally(self.of_kind(kind)) for kind in ("case", "probe", "width"))
         return (self.plan, self.device, self.verdict.word, *cases, mutant_tally(self.of_kind("mutant")))
 
+    @property
+    def counts(self) -> list[str]:
+        """Such as `cases: 5 passed`, for each kind that it has."""
+        return [f"{heading}: {text}" for heading, text in zip(COLUMNS[3:], self.row[3:], strict=True) if text]
+
 
 def cells_of(report: Report) -> list[Cell]:
     cells: dict[tuple[str, str], Cell] = {}

@@ -1,6 +1,7 @@
 """The summary after a run: failures first, then a table, notes and the verdict."""
 
 import os
+import shutil
 import sys
 import textwrap
 from collections.abc import Iterator
@@ -15,7 +16,6 @@ from runner.report.text import inert, one_line
 from runner.results import Report
 
 _COLOURS: dict[Tone, str] = {"good": "green", "bad": "red", "neutral": "yellow"}
-_DEVICE_WIDTH = 36
 
 
 def summarise(report: Report) -> None:
@@ -37,7 +37,7 @@ def _lines(report: Report) -> Iterator[str]:
     notes = notes_of(report, cells)
     for heading, lines in notes.items():
         yield f"{one_line(heading)}:"
-        yield from _indented("\n".join(lines))
+        yield from (inert(_fitted(f"  {one_line(line)}")) for line in lines)
     if notes:
         yield ""
     verdict = verdict_of(report, cells)
@@ -49,9 +49,26 @@ def _table(cells: list[Cell]) -> str:
     rows = [list(map(one_line, row)) for row in rows]
     for cell, row in zip(cells, rows, strict=True):
         row[headings.index("result")] = _painted(cell.verdict.word, cell.verdict.tone)
-        if sys.stdout.isatty():  # An adapter's name alone can fill the screen.
-            row[headings.index("device")] = textwrap.fill(one_line(cell.device), _DEVICE_WIDTH)
-    return tabulate(rows, headings, disable_numparse=True)
+    table = tabulate(rows, headings, disable_numparse=True)
+    if max(map(len, click.unstyle(table).splitlines())) <= _width():
+        return table
+    lines = []
+    for cell in cells:
+        verdict = _painted(cell.verdict.word, cell.verdict.tone)
+        lines.append(f"{one_line(f'{cell.plan} on {cell.device}')}: {verdict}")
+        lines += [f"  {text}" for text in cell.counts]
+    return "\n".join(lines)
+
+
+def _width() -> int:
+    """A log's lines stay whole, so that they can be searched."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+
+
+def _fitted(line: str) -> str:
+    return textwrap.fill(
+        line, _width(), subsequent_indent=" " * 6, break_long_words=False, break_on_hyphens=False
+    )
 
 
 def _painted(word: str, tone: Tone) -> str:

@@ -29,8 +29,8 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def first_few(names: Sequence[str], limit: int = 3, between: str = ", ") -> str:
-    return between.join([*names[:limit], *(["..."] if len(names) > limit else [])])
+def first_few(names: Sequence[str], limit: int = 3) -> str:
+    return ", ".join([*names[:limit], *(["..."] if len(names) > limit else [])])
 
 
 def place(location: Location) -> str:

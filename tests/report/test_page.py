@@ -75,6 +75,11 @@ def test_the_table_of_kills_names_the_set_and_its_cases(page):
     assert row.locator("pre").inner_text().split() == ["lengths[n=3,given]", "lengths[n=32,given]"]
 
 
+def test_mutants_that_were_not_judged_do_not_read_as_noticed(page):
+    assert page.locator("#sources summary").first.inner_text() == "wrong.cc in wrong: no mutant was judged"
+    assert page.locator("#kills summary", has_text="wrong on host").count() == 0
+
+
 def test_names_stay_text(page):
     page.locator("#grid a").first.click()
     page.fill("input[name=search]", "<img")

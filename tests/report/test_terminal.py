@@ -53,7 +53,7 @@ def test_each_unnoticed_mutant_has_its_diff_and_command(mixed):
     "note",
     [
         r"score [\d.]+% \(min_score 10\): \d+ killed, \d+ survived, \d+ uncovered",
-        r"thrice: killed by 2 cases of lengths \(n=3,given; n=32,given\)",
+        r"thrice: killed by 2 cases, such as lengths\[n=3,given\]",
         r"weak on aie2-model:\n  SKIPPED: every set is for other devices",
         r"expected failure of 5 cases in known: lane 20 is off by one",
         r"not proved: nothing about speed",
@@ -67,6 +67,12 @@ def test_names_cannot_steer_a_terminal_or_a_ci_log(mixed):
     summary = mixed.ran.stdout.partition("\n::error file=")[0]
     assert r"\x1b[31m\x01" in summary
     assert not re.search(r"[\x1b\x01]|##\[|^\s*::", summary, re.MULTILINE)
+
+
+def test_nor_can_they_in_a_dry_run(project):
+    row = '[[mutant]]\nname = "a\\n::error::\\u001b"\nmodule = "k"\ntext = "* 2"\nreplacement = "* 3"'
+    ran = tiny(project, row).command("plan.toml", "--dry-run")
+    assert "\n: :error::\\x1b at k.cc" in ran.stdout
 
 
 @pytest.mark.parametrize(
@@ -136,6 +142,14 @@ def test_a_terminal_gets_a_bar_and_colour(project):
     output = on_a_terminal(slow(project, 0.6))
     assert re.search(r"\r *\d+%\|.*\| \d of 1 cases and mutants", output)
     assert "\x1b[32m" in output
+
+
+def test_nothing_overflows_a_narrow_terminal(project):
+    tiny(project, mutant("thrice", "* 2", "* 3"))
+    project.edit("plan.toml", "devices", f'name = "p"\nunproven = ["{"very " * 20}long"]\ndevices')
+    lines = on_a_terminal(project, NO_COLOR="1", COLUMNS=40).rpartition("p on host: passed")
+    assert "  mutants: killed 1 of 1" in lines[2] and lines[1]
+    assert max(map(len, lines[2].splitlines())) <= 40
 
 
 def test_no_color_is_obeyed(project):

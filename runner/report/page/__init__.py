@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from runner.report.attention import details, items_of
 from runner.report.notes import notes_of
-from runner.report.overview import COLUMNS, cells_of, state, verdict_of
+from runner.report.overview import cells_of, state, verdict_of
 from runner.report.page.listing import listings_of
 from runner.report.text import harmless
 from runner.results import Report, Result
@@ -29,7 +29,6 @@ def render(report: Report) -> Iterator[str]:
         devices=dict.fromkeys(cell.device for cell in cells),
         cells=cells,
         cell_numbers=cell_numbers,
-        counts=[[pair for pair in zip(COLUMNS[3:], cell.row[3:], strict=True) if pair[1]] for cell in cells],
         sections={
             "Failures": [item for item in items if not item.result.ok],
             "Unnoticed mutants that the score allows": [item for item in items if item.result.ok],

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from runner.report.overview import UNNOTICED
+from runner.report.text import count
 from runner.results import Report, Result
 
 
@@ -23,6 +24,13 @@ class Listing:
     @property
     def unnoticed(self) -> int:
         return sum(len(line.unnoticed) for line in self.lines)
+
+    @property
+    def tally(self) -> str:
+        kills = sum(line.killed for line in self.lines)
+        if not kills and not self.unnoticed:
+            return "no mutant was judged"
+        return f"{count(kills, 'kill')}, {self.unnoticed:,} unnoticed"
 
 
 def listings_of(report: Report) -> list[Listing]:

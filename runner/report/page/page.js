@@ -77,7 +77,7 @@ function drawResult({ cell, result }) {
 }
 
 function drawKills(cell) {
-  const mutants = cell.results.filter((result) => result.origin);
+  const mutants = cell.results.filter((result) => result.origin && result.state !== "skipped");
   if (!mutants.length) return;
   const sets = [...new Set(mutants.flatMap((mutant) => (mutant.killers ?? []).map(([set]) => set)))];
   const drawMutant = (mutant) => {
@@ -96,7 +96,7 @@ function drawKills(cell) {
     const table = element("table", "", element("tr", "", ...headings));
     return element("div", "scroll", table, paged(table, mutants, drawMutant));
   });
-  details.open = mutants.length <= PAGE / 2;
+  details.open = mutants.length <= PAGE / 2 || !document.querySelector("#kills details");
   document.getElementById("kills").append(details);
 }
 
