@@ -171,7 +171,8 @@ class DeviceRun:
     def _score_gate(self) -> Iterator[Gate]:
         plan = self._loaded.plan
         generated = [plan.kernel.modules[module] for module in plan.mutation.generate]
-        if self._schedule.scored and any(map(self._device.reads, generated)):
+        judged_here = not plan.mutation.devices or self._device.name in plan.mutation.devices
+        if self._schedule.scored and judged_here and any(map(self._device.reads, generated)):
             where = (self._loaded.name, self._device.label)
             yield Gate("min_score", *where, "mutant", "", (*self._order, _SCORE), plan.mutation.min_score)
 

@@ -106,6 +106,6 @@ def _left_unrun(prepared: Prepared, plan: int, devices: Sequence[Device]) -> lis
             wanted = ", ".join(sorted(mutant.devices))
             message, order = f"it is judged only on {wanted}", (plan, len(devices), 1, mutant.index)
             result = Result(name, wanted, "mutant", "", mutant.name, "skipped", True, [], message, order)
-            result.origin, result.location = "declared", mutant.location
+            result.origin, result.location = "generated" if mutant.operator else "declared", mutant.location
             results.append(result)
     return results

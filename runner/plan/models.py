@@ -66,6 +66,8 @@ class Mutation(Table):
 
     generate: list[Text] = []
     """The modules to mutate automatically."""
+    devices: Annotated[list[DeviceName], Field(min_length=1)] | None = None
+    """Judge the generated mutants only on these devices."""
     min_score: Annotated[float, Field(ge=0, le=100)] = 100.0
     """The least score on each device: generated mutants killed, per 100 killed, survived or uncovered."""
     excuse: list[Excuse] = []

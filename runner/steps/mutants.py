@@ -95,14 +95,14 @@ def _killers(plan: Plan, mutant: DeclaredMutant) -> frozenset[str] | None:
 def _generated(loaded: LoadedPlan, sources: Mapping[Path, str]) -> Iterator[MutantStep]:
     plan = loaded.plan
     excuses = {excuse.name: excuse for excuse in plan.mutation.excuse}
+    judged_on = frozenset(plan.mutation.devices) if plan.mutation.devices else None
     names = []
     for module in plan.mutation.generate:
         path = plan.kernel.modules[module]
         for mutant in language_of(path).generate(path, sources[path]):
             names.append(f"{module}:{mutant.id}")
-            step = MutantStep(
-                names[-1], 0, mutant.edit, _location(sources[path], mutant.edit), mutant.operator
-            )
+            location = _location(sources[path], mutant.edit)
+            step = MutantStep(names[-1], 0, mutant.edit, location, mutant.operator, devices=judged_on)
             if excuse := excuses.pop(step.name, None):
                 devices = frozenset(excuse.devices) if excuse.devices else None
                 step = replace(step, expect="equivalent", reason=excuse.reason, excused_on=devices)

@@ -127,6 +127,14 @@ def test_the_score_gate_and_its_excuses(project):
     assert project.append("plan.toml", excuse(dead)).run().one(ok=False)["name"] == dead
 
 
+def test_generated_mutants_are_judged_only_on_the_devices_named_and_are_reported_as_skipped(project):
+    tiny(project, "[mutation]\ngenerate = ['k']\ndevices = ['npu']", f"if (n > 1000) return;\n{BODY}")
+    ran = project.run()
+    assert ran.code == 0, ran
+    seen = {(r["origin"], r["outcome"], r["message"]) for r in ran.results(kind="mutant")}
+    assert seen == {("generated", "skipped", "it is judged only on npu")}
+
+
 def test_the_score_gate_fails_when_nothing_was_judged(project):
     tiny(project, "[mutation]\ngenerate = ['h']\nmin_score = 0").write({"empty.h": "// nothing\n"})
     ran = project.edit("plan.toml", '"k.cc"', '"k.cc", h = "empty.h"').run()

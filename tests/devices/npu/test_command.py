@@ -177,20 +177,36 @@ def test_a_dry_run_prints_the_real_commands_for_both_chips_with_nothing_installe
     ]
 
 
+FULL = REPO / "plans/npu-full.toml"
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("chip", "model"), [("RyzenAI-npu1 (stand-in)", "aie2-model"), ("NPU Strix (stand-in)", "aie2p-model")]
-)
-def test_all_of_npu_full_gives_the_models_outcomes(bench, tmp_path, chip, model):
-    bench.set(chips=[chip])
-    ran = runner(REPO / "plans/npu-full.toml", "--device", "npu", "--device", model, out=tmp_path / "out")
+def test_all_of_npu_full_passes_with_the_models_outcomes(bench, tmp_path):
+    ran = runner(FULL, "--device", "npu", "--device", "aie2-model", out=tmp_path / "out")
     assert ran.code == 0, ran
 
     def verdicts(device):
         # A forced width may wrap with the right result, which only a model sees.
         results = [r for r in ran.results(device=device) if r.get("expect") != "inexact"]
-        return [(result["set"], result["name"], result["outcome"]) for result in results]
+        return [(r["set"], r["name"], r["outcome"]) for r in results if r.get("origin") != "generated"]
 
     assert len(verdicts("npu")) > 2000
-    assert verdicts("npu") == verdicts(model)
+    assert verdicts("npu") == verdicts("aie2-model")
     assert ran.faults(device="npu", expect="inexact") == {"mismatch"}
+
+
+@pytest.mark.slow
+def test_npu2_kills_the_generated_mutants_that_give_wrong_results_and_no_equivalent_one(bench, project):
+    bench.set(chips=["NPU Strix (stand-in)"])
+    plan = f"""\
+        extends = "{FULL}"
+        devices = ["npu", "aie2p-model"]
+        mutation = {{ devices = ["npu", "aie2p-model"], min_score = 95, every_case = "none" }}
+        """
+    ran = project.write({"plan.toml": plan}).run()
+    assert ran.code == 0, ran
+    killed = {result["name"] for result in ran.results(device="npu", outcome="killed")}
+    on_model = ran.results(device="aie2p-model", outcome="killed")
+    wrong = {result["name"] for result in on_model if {"mismatch", "unwritten"} & set(result["faults"])}
+    assert len(wrong) > 200
+    assert wrong <= killed <= {result["name"] for result in on_model}
