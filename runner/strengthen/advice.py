@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from textwrap import indent
 
+import tomli
 import tomli_w
 
 from runner.mutation.edits import diff
@@ -60,7 +61,7 @@ def _limits(outcome: Strengthened) -> Iterator[str]:
         yield f"not searched, for want of a set with a `reference`: {', '.join(uncalled)}"
     yield (
         "An undecided mutant may be equivalent, need more `--tries`, or need an input outside these ranges. "
-        "To widen one, state for example `search = { n = [1, 64] }` in its set."
+        "A set widens a parameter's by `search = { n = [1, 64] }`, and a buffer's by its `range`."
     )
 
 
@@ -111,4 +112,14 @@ def plan_rows(outcome: Strengthened, plan_folder: Path) -> str:
         if mutant.operator and not mutant.excused_on:
             excuse = {"name": mutant.name, "reason": _SAME_CODE, **only_here}
             rows.append("[[mutation.excuse]]\n" + tomli_w.dumps(excuse))
-    return "\n".join(rows)
+    written = outcome.path.read_text(encoding="utf-8-sig")
+    return "\n".join(_appendable(row, written) for row in rows)
+
+
+def _appendable(row: str, plan_text: str) -> str:
+    """TOML lets nothing add to a list that is written inline, as in `excuse = [...]`."""
+    try:
+        tomli.loads(f"{plan_text}\n{row}")
+    except tomli.TOMLDecodeError:
+        return "# The plan writes this list inline, so add the row there by hand.\n" + indent(row, "# ")
+    return row

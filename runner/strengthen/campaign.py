@@ -24,6 +24,7 @@ _FIRST_ROUND, _LARGEST_ROUND = 100, 400
 
 @dataclass
 class Strengthened:
+    path: Path
     plan: Plan
     device: Device
     survivors: int
@@ -53,7 +54,7 @@ def strengthen(path: Path, options: Options, folder: Path, tries: int, listener:
                 )
         mutants = (result for result in report.results if result.kind == "mutant")
         alive = {r.name for r in mutants if r.outcome in ("survived", "uncovered") and r.expect == "killed"}
-        outcome = Strengthened(loaded.plan, device, len(alive), schedule.sources)
+        outcome = Strengthened(loaded.path, loaded.plan, device, len(alive), schedule.sources)
         outcome.reached = {r.name for r in report.results if r.outcome == "survived"}
         survivors = [mutant for mutant in schedule.mutants if mutant.name in alive]
         # An edit to a generator is no part of any build that the search could switch.

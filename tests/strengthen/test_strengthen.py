@@ -125,3 +125,13 @@ def test_a_vector_that_would_fail_the_tolerance_gate_is_not_written(project):
     tiny(project, tolerant + mutant("m", "* 2", "* 2 + 99 * (x[0] == 1 && x[1] == 0)"))
     ran, said = strengthened(project.edit("plan.toml", "[3, 32]", "[3]"), "--tries", "2000")
     assert ran.code == 0, (ran, said)
+
+
+def test_a_row_that_the_plans_own_form_cannot_take_is_printed_as_a_comment(project):
+    tiny(
+        project,
+        "[mutation]\ngenerate = ['k']\nmin_score = 0\nexcuse = []",
+        BODY.replace("* 2", "* 2 + n * 0"),
+    )
+    ran, _ = strengthened(project, "-k", ":drop-term:")
+    assert ran.code == 0 and "# [[mutation.excuse]]" in (project.path / "plan.toml").read_text(), ran
