@@ -3,6 +3,7 @@
 A flow is a generator. It yields a task to wait for it, and gets the task's value or its error.
 """
 
+import errno
 import fcntl
 import gc
 import os
@@ -189,7 +190,9 @@ def _serve(connection: Connection, state: object) -> None:
         except (PlanError, CannotJudge) as error:
             reply = None, error
         except (OSError, MemoryError) as error:
-            reply = None, CannotJudge(str(error) or "out of memory")
+            full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+            remedy = ". Free some space, or set RUNNER_CACHE_DIR to another disk" if full else ""
+            reply = None, CannotJudge((str(error) or "out of memory") + remedy)
         except Exception:
             reply = None, CannotJudge(f"a bug in runner:\n{traceback.format_exc()}")
         connection.send(reply)

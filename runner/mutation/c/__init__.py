@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from runner.mutation.c.blame import WovenWithExtents, blamed
+from runner.mutation.c.hint_macros import hint_macros, with_hints_written_out
 from runner.mutation.c.loops import with_loop_checks
 from runner.mutation.c.numbering import renumbered
 from runner.mutation.c.recursion import with_recursion_checks
-from runner.mutation.c.stack import with_stack_checks
+from runner.mutation.c.stack import array_holders, with_stack_checks
 from runner.mutation.edits import Edit, Generated
 from runner.mutation.languages import Checks, Woven
 
@@ -56,9 +57,12 @@ class CFamily:
 def _with_checks(sources: Mapping[Path, str], checks: Checks) -> dict[Path, str]:
     """Checks go in last, so that a variant gets just those that its own build would."""
     checked = {}
+    hints = hint_macros(sources.values()) if checks.promises else {}
+    holders = array_holders(sources.values()) if checks.stack else set()
     for path, text in sources.items():
+        text = with_hints_written_out(text, hints)
         if checks.stack:
-            text = with_stack_checks(text, path.suffix == ".c")
+            text = with_stack_checks(text, path.suffix == ".c", holders)
         text = renumbered(with_loop_checks(text, count=checks.count_loops, promises=checks.promises))
         checked[path] = with_recursion_checks(text) if checks.count_loops else text
     return checked

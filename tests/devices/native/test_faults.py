@@ -134,3 +134,29 @@ def test_a_define_that_breaks_the_headers_is_named(project, device, define):
 
 def test_an_aie_kernel_on_the_host_is_sent_to_a_model(project):
     assert "on aie2-model" in tiny(project, head=AIE).run().one()["message"]
+
+
+@pytest.mark.parametrize(
+    ("macro", "use"),
+    [
+        ("HINT(least, most) chess_prepare_for_pipelining chess_loop_range(least, most)", "HINT((2 + 2), 99)"),
+        ("HINT \\\n chess_loop_range(4, )", "HINT"),
+    ],
+)
+def test_a_promise_inside_the_kernels_own_macro_is_checked(project, macro, use):
+    header = f"#ifdef __chess__\n#define {macro}\n#else\n#define {macro.partition('chess')[0]}\n#endif"
+    tiny(project, body=BODY.replace("i++)", f"i++) {use}"), head='#include "hints.h"', device="aie2-model")
+    ran = project.write({"hints.h": header}).run()
+    assert (ran.faults(), {r["name"][:11] for r in ran.results(ok=False)}) == (
+        {"trip-count"},
+        {"lengths[n=3"},
+    )
+    assert ran.one(name="lengths[n=32,random]")["ok"]
+
+
+@pytest.mark.parametrize(
+    "big", ["struct Big { int n; char pad[66000]; };", "typedef char Big[66000];", "using Big = char[66000];"]
+)
+def test_an_array_within_a_named_type_counts_toward_the_memory_budget(project, big):
+    ran = tiny(project, body=f"Big big;\n{BODY}", head=big, device="aie2-model").run()
+    assert ran.faults() == {"memory-budget"}, ran
