@@ -80,6 +80,8 @@ class ProgramTooLarge(BuildError):
 class Session(ABC):
     """An artifact loaded on a device, within one worker process."""
 
+    was_reset = False  # the device was reopened, and the unmutated kernel has not been rechecked since
+
     @abstractmethod
     def run(self, calls: Sequence[Call], trial: Trial) -> list[Observation]:
         """Observe each call. A crash or a hang is a fault, after which the session still works.

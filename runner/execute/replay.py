@@ -115,14 +115,18 @@ class Replay:
         return [fault for fault in verdict.faults if fault.code not in record.allow]
 
     def _check_device(self, record: Record, faults: Sequence[Fault]) -> None:
-        """On hardware, a crash or a hang may be the device's. It counts only if the original still runs."""
-        if self.target.device.reuses_verdicts or not any(f.code in ("crash", "timeout") for f in faults):
+        """On hardware, a crash, a hang or a kill after a reset counts only if the original still runs."""
+        if self.target.device.reuses_verdicts:
+            return
+        session = self.target.session(self.worker)
+        if not (session.was_reset or any(fault.code in ("crash", "timeout") for fault in faults)):
             return
         again = self.original.session(self.worker).run(record.calls, Trial(for_mutant=True))
         if not repeats(record, again):
             raise CannotJudge(
                 f"after a {faults[0].code}, the device no longer passes {record.name} unmutated"
             )
+        session.was_reset = False
         cap, loops = self.target.device.loop_cap, max(observation.loops for observation in again)
         if cap and loops * _ROOM_BELOW_CAP > cap:
             raise CannotJudge(

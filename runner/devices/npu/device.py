@@ -1,6 +1,7 @@
 """The `npu` device."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -83,7 +84,7 @@ class Npu(Device):
         def make(folder: Path) -> None:
             cxx.write_sources(build, folder)
             for command in commands:
-                cxx.run_tool(command, folder, build)
+                _run_peano(command, folder, build)
 
         key = digest(self.toolchain.versions, commands, build.sources)
         key, folder = cxx.cached_build(cache, key, make)
@@ -97,6 +98,16 @@ class Npu(Device):
             raise CannotJudge(self.missing)
         linker = Linker(self.toolchain, self.chip.target, artifact, cache)
         return NpuSession(linker, Context(self.chip.python, self.chip.number))
+
+
+def _run_peano(command: list[str], folder: Path, build: Build) -> None:
+    try:
+        cxx.run_tool(command, folder, build)
+    except cxx.ToolFailed as failure:
+        # Peano cannot lower all valid C++. Splitting the woven mutants leaves out only the one at fault.
+        if build.for_mutants and (refusal := re.search(r"error in backend: unable to .*", failure.log)):
+            raise ProgramTooLarge(f"Peano: {refusal[0]}", failure.log) from None
+        raise
 
 
 def discover(name: str, adapters: Sequence[str] = ()) -> list[Device]:

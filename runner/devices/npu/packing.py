@@ -86,6 +86,7 @@ class Pass:
     ) -> None:
         """`entries` are those of the program, in order. `token` tells this pass's replies from older ones."""
         self._buffers, self._arena, self._conditions, self._token = call.buffers, arena, conditions, token
+        self.switches = conditions.switches
         *self._offsets, self._used = lay_out(call.buffers)
         self.commands, self.data = bytearray(), bytearray()
         # What the arena holds before the first invocation.

@@ -1,6 +1,7 @@
 """Batches calls into runs on the chip, and finds the call to blame when a run fails."""
 
 import itertools
+import sys
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -47,12 +48,9 @@ class NpuSession(Session):
         self._programs = linker.programs()
         self._tokens = itertools.cycle(range(1, 1 << 16))
         self._loaded: Program | None = None  # None too when the core cannot be trusted
-        self._switches: tuple[tuple[int, int], ...] = ()
+        self._switches: tuple[tuple[int, int], ...] = ()  # of the last run
 
     def run(self, calls: Sequence[Call], trial: Trial) -> list[Observation]:
-        if trial.switches != self._switches:
-            # A mutant can write anywhere in the core's memory, unseen by the guards.
-            self._loaded, self._switches = None, trial.switches
         limits = trial.loop_limits or [MOST_FUEL] * len(calls)
         jobs = (self._job(call, trial, limit) for call, limit in zip(calls, limits, strict=True))
         observations = []
@@ -100,15 +98,20 @@ class NpuSession(Session):
                 for observation in self._attempt(list(waiting)):
                     waiting.popleft()
                     yield observation
-        except RunFailed:
+            return
+        except RunFailed as failure:
+            unexplained: Fault | None = failure.fault
             self._recover(batch[0].program)
         # Blame falls only on a call that fails again, alone and on a core that has just been seen to work.
         for job in waiting:
             try:
                 yield from self._attempt([job], together=False)
             except RunFailed as failure:
+                unexplained = None
                 self._recover(job.program)
                 yield Observation((), (failure.fault,))
+        if unexplained and not trial.for_mutant:
+            print(f"npu: a run failed ({unexplained.message}), but none of its calls alone", file=sys.stderr)
 
     def _attempt(self, jobs: list[_Job], together: bool = True) -> list[Observation]:
         """Stops after a call with a fatal fault, since those after it ran on a damaged core."""
@@ -125,14 +128,15 @@ class NpuSession(Session):
                 self._combine(job, list(itertools.islice(readings, len(job.passes))), seconds)
             )
             if not observations[-1].outputs:
-                self._loaded = None
+                self._recover(program)
                 break
         return observations
 
     def _run(self, program: Program, passes: list[Pass], timeout: float) -> list[Reading]:
-        # Only loading the program gives its statics their initial values.
-        fresh = program.has_state or program is not self._loaded
-        self._loaded = None
+        # Only loading gives statics their initial values, and undoes what a mutant wrote beyond the guards.
+        after_mutant = self._switches not in ((), passes[0].switches)
+        fresh = program.has_state or after_mutant or program is not self._loaded
+        self._loaded, self._switches = None, passes[0].switches
         if fresh:
             self._context.load(
                 program.folder / files.XCLBIN, program.folder / files.INSTRUCTIONS, STREAM_BYTES
@@ -152,10 +156,13 @@ class NpuSession(Session):
 
     def _recover(self, program: Program) -> None:
         """Reopens the device, and has it run the wrapper alone: a broken device is not a kernel's fault."""
-        self._loaded = None
+        self._loaded, self.was_reset = None, True
         try:
-            self._run(program, [self._pass(_NOTHING, program, Conditions(FILLS[0]))], _NOTHING.timeout)
+            bare = self._pass(_NOTHING, program, Conditions(FILLS[0]))
+            if self._run(program, [bare], _NOTHING.timeout)[0].faults:
+                raise RunFailed("crash", "the core's memory came back changed")
         except RunFailed as failure:
+            self._loaded = None
             raise CannotJudge(
                 f"the NPU fails a run that calls no kernel ({failure.fault.message}). "
                 "Check `xrt-smi validate` and dmesg."

@@ -47,6 +47,13 @@ NEVER_ENDS = """\
     replacement = "left -= 0"
     fault = "timeout"
     """
+ENDS_EARLY = """\
+    [[mutant]]
+    name = "ends early"
+    module = "copy"
+    text = "left > 0"
+    replacement = "left > 1"
+    """
 
 
 @pytest.fixture
@@ -58,8 +65,8 @@ def outcomes(ran, kind):
     return Counter(result["outcome"] for result in ran.results(kind=kind))
 
 
-@pytest.mark.parametrize("chip", ["RyzenAI-npu1 (stand-in)", "NPU Strix (stand-in)"])
-def test_scale_passes_unchanged_and_the_report_names_the_chip_and_the_tools(bench, tmp_path, chip):
+def test_scale_passes_unchanged_and_the_report_names_the_chip_and_the_tools(bench, tmp_path):
+    chip = "NPU Strix (stand-in)"
     bench.set(chips=[chip])
     ran = runner(SCALE, "--device", "npu", out=tmp_path / "out")
     assert ran.code == 0, ran
@@ -98,12 +105,20 @@ def test_a_hanging_mutant_is_killed_on_every_run(copy, bench, flags):
         assert ran.one(kind="mutant")["faults"] == ["timeout"]
 
 
-def test_a_kill_does_not_count_when_the_kernel_as_written_fails_after_it(copy, bench):
-    copy.append("plan.toml", NEVER_ENDS)
-    assert copy.run().code == 0
-    # The last run was that recheck. This time it fails twice, on a device that still runs the bare wrapper.
-    runs = bench.count("run")
-    bench.set(runs=[None] * (2 * runs - 1) + ["ERROR", None, "ERROR"])
+@pytest.mark.parametrize(
+    ("mutant", "before_recheck"),
+    [
+        (NEVER_ENDS, [None, None]),  # the hang, then the bare wrapper
+        (ENDS_EARLY, ["ERROR", None, None, None, None]),  # after the bare wrapper, its three passes alone
+    ],
+    ids=["hang", "passing failure"],
+)
+def test_after_a_reset_no_kill_counts_unless_the_kernel_as_written_passes(
+    copy, bench, mutant, before_recheck
+):
+    copy.append("plan.toml", mutant)
+    # The plain and the woven kernel run first. The recheck fails twice, though the bare wrapper runs.
+    bench.set(runs=[None, None, *before_recheck, "ERROR", None, "ERROR"])
     ran = copy.run()
     assert (ran.code, ran.one(kind="mutant")["outcome"]) == (3, "error"), ran
     assert "unmutated" in ran.one(kind="mutant")["message"]

@@ -73,6 +73,12 @@ def test_a_fault_of_the_tools_is_not_the_sources_and_is_not_cached(bench, cache,
     assert outputs(ONE, cache, call("f", 1)) == [b"\1"]
 
 
+def test_mutants_that_peano_cannot_lower_are_to_be_split_like_those_that_overflow(bench, cache):
+    bench.set(peano_crashes=True)
+    with pytest.raises(ProgramTooLarge, match="unable to legalize"):
+        npu().build(replace(ONE, for_mutants=True), cache)
+
+
 def test_the_stand_in_compiler_rejects_a_flag_that_it_does_not_know(bench, cache):
     with pytest.raises(CannotJudge, match="unknown argument: '-march=native'"):
         npu().build(replace(ONE, flags=("-march=native",)), cache)

@@ -137,7 +137,7 @@ def test_a_counted_hang_ends_without_the_watchdog(run, bench):
     calls = [call("switched", 4)] * 2
     (seen,) = run(*calls, switches=((0, 1),), loop_limits=[100, 100], for_mutant=True)
     assert (seen.outputs, str(seen.faults[0])) == ((), "timeout: still looping after 100 iterations")
-    assert bench.count("run") == 1
+    assert bench.count("run") == 2  # with the check of the reloaded core
 
 
 def test_a_hang_is_blamed_on_its_own_call_and_the_batch_goes_on(run, bench):
@@ -171,10 +171,11 @@ def test_an_xrt_that_never_returns_is_killed(run, bench, monkeypatch):
     assert codes(run(call("copy", 4)._replace(timeout=1))[0]) == ["timeout"]
 
 
-def test_a_failure_that_does_not_repeat_blames_no_call(run, bench):
+def test_a_failure_that_does_not_repeat_blames_no_call_and_is_not_hushed_up(run, bench, capsys):
     bench.set(runs=["ERROR"])
     (seen,) = run(call("copy", 4))
     assert (seen.outputs[0], seen.faults) == (ramp(4), ())
+    assert "the run ended in the state ERROR" in capsys.readouterr().err
 
 
 def test_the_replies_of_an_earlier_run_are_not_taken_for_this_ones(run, bench):
@@ -189,6 +190,7 @@ def test_the_replies_of_an_earlier_run_are_not_taken_for_this_ones(run, bench):
         ({"later_runs": "TIMEOUT"}, "fails a run that calls no kernel"),
         ({"later_runs": "abort"}, "fails a run that calls no kernel"),
         ({"runs": ["ERROR", None], "later_runs": "ERROR"}, "fails a run that calls no kernel"),
+        ({"later_runs": "bad data"}, "fails a run that calls no kernel"),
         ({"runs": ["NORESPONSE"]}, "state NORESPONSE"),
         ({"runs": ["ioctl"]}, "IOCTL failed"),
         ({"refuse_context": True}, "did not load the design"),

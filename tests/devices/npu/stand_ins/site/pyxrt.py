@@ -3,7 +3,7 @@
 What the real one would answer with wrong data, a hang or a segfault is an error here.
 Settings: `chips`, their names; `watchdog` in seconds; `refuse_context`; `keep_core`; `host_info`; and `runs`,
 the fate of each run in turn, after which `later_runs` holds. A fate is null (none), a state, "abort" (of
-the process), "stuck", "in flight", "ioctl" or "no answer".
+the process), "stuck", "in flight", "ioctl", "no answer" or "bad data".
 """
 
 import enum
@@ -227,8 +227,11 @@ class run:
             time.sleep(3600)
         if self._fate == "in flight":
             return ert_cmd_state.ERT_CMD_STATE_TIMEOUT
-        state = "COMPLETED" if self._fate == "no answer" else self._fate
+        state = {"no answer": "COMPLETED", "bad data": None}.get(self._fate, self._fate)
         state = state or self._context._core.execute(self._buffers)
+        if self._fate == "bad data":
+            replies = self._buffers[-1]._device
+            replies[:] = replies.replace(b"\xa4" * 4, bytes(4))
         self._finished, self._context._failed = True, state != "COMPLETED"
         return ert_cmd_state[f"ERT_CMD_STATE_{state}"]
 
