@@ -75,7 +75,13 @@ def check_loads(worker: Worker, device: Device, artifact: Artifact) -> None:
 
 
 def build_isolated(worker: Worker, device: Device, build: Build, edit: Edit) -> Artifact:
-    return device.build(_with_checks(device, replace(_edited(build, edit), for_mutants=True)), worker.cache)
+    return device.build(_with_checks(device, _for_mutants(_edited(build, edit))), worker.cache)
+
+
+def _for_mutants(build: Build) -> Build:
+    """Woven text draws warnings, and a mutant that draws one must still face the cases."""
+    flags = tuple(flag for flag in build.flags if not flag.startswith(("-Werror", "-pedantic-errors")))
+    return replace(build, for_mutants=True, flags=flags)
 
 
 def _edited(build: Build, edit: Edit) -> Build:
@@ -113,7 +119,7 @@ def build_woven(
     worker: Worker, device: Device, build: Build, edits: dict[int, Edit], switched: bool
 ) -> list[WovenBuild]:
     """Usually one build. A mutant that cannot be woven gets no switch, and at worst no sites either."""
-    build = replace(build, for_mutants=True)
+    build = _for_mutants(build)
     language, listed = _language(build), list(edits.values())
 
     def weave(chosen: Sequence[Edit], unswitched: Collection[int]) -> Woven:

@@ -72,3 +72,11 @@ def test_recursion_that_never_ends_is_counted_and_not_left_to_the_clock(project,
     ran = project.run()
     assert "far more often" in ran.one(name="wide")["message"], ran
     assert ran.one(name="deep")["faults"] == ["crash"], ran
+
+
+@pytest.mark.parametrize("flags", ["'-Wall', '-Wextra', '-Werror', '-pedantic-errors'", "'-std=c++17'"])
+def test_the_plans_flags_neither_spare_a_mutant_nor_stop_the_weaving(project, flags):
+    head = "constexpr int one(int k) { return k < 1 ? 1 : one(k - 1); }"
+    tiny(project, GENERATE, BODY.replace("* 2", "* 2 * one(n)"), head)
+    ran = project.edit("plan.toml", "[kernel]", f"[kernel]\nflags = [{flags}]").run()
+    assert ran.code == 0 and all(result["woven"] for result in ran.results(kind="mutant")), ran
