@@ -18,6 +18,11 @@ from runner.steps.tables import Point, read_table
 
 def source_cases(loaded: LoadedPlan, probe: SourceProbe, defines: Point) -> list[CaseStep]:
     if isinstance(probe, ConstantsProbe):
+        for file in (loaded.plan.kernel.modules[module] for module in probe.between):
+            if file.suffix == ".py":
+                found = f"{file.name} is Python, and constants are evaluated by a compiler"
+                remedy = "Have it emit a header as a generated module, and name that."
+                raise loaded.error(("probe", probe.name, "between"), found, remedy)
         pairs = probe.compared.items()
         for first, second in pairs:
             if set(re.findall(r"\b[^\W\d]\w*", f"{first} {second}")) <= defines.keys():

@@ -69,3 +69,9 @@ def test_a_constant_that_neither_file_decides_is_a_bad_plan(pinned, name):
 def test_a_misspelt_kind_or_key_is_explained(pinned):
     assert "'between'?" in pinned.edit("plan.toml", "between", "betwen").run().stderr
     assert "'constants'?" in pinned.edit("plan.toml", '"constants"', '"constant"').run().stderr
+
+
+def test_constants_of_a_python_file_are_a_bad_plan(pinned):
+    pinned.write({"host.py": "SIDE = 32"}).edit("plan.toml", "host.h", "host.py")
+    ran = pinned.command("check", "plan.toml")
+    assert ran.code == 2 and "host.py is Python" in ran.stderr

@@ -76,7 +76,7 @@ def test_the_table_of_kills_names_the_set_and_its_cases(page):
 
 
 def test_mutants_that_were_not_judged_do_not_read_as_noticed(page):
-    assert page.locator("#sources summary").first.inner_text() == "wrong.cc in wrong: no mutant was judged"
+    assert page.locator("#sources summary").first.inner_text() == "wrong.cc in wrong: no mutant was killed"
     assert page.locator("#kills summary", has_text="wrong on host").count() == 0
 
 

@@ -29,7 +29,7 @@ class Listing:
     def tally(self) -> str:
         kills = sum(line.killed for line in self.lines)
         if not kills and not self.unnoticed:
-            return "no mutant was judged"
+            return "no mutant was killed"
         return f"{count(kills, 'kill')}, {self.unnoticed:,} unnoticed"
 
 
