@@ -7,7 +7,7 @@ static void scalar_matmul(const In *a, const In *b, Out *c, int n) {
   for (int i = 0; i < n; i++)
     for (int j = 0; j < n; j++) {
       Out sum = 0;
-      for (int k = 0; k < n; k++) sum += a[i * n + k] * b[k * n + j];
+      for (int k = 0; k < n; k++) sum += Out(a[i * n + k]) * Out(b[k * n + j]);
       c[i * n + j] = sum;
     }
 }

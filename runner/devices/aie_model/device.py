@@ -2,17 +2,22 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from runner.cache import Cache, digest
 from runner.devices import cxx
-from runner.devices.base import Build, Device
+from runner.devices.aie_model import conditionals
+from runner.devices.base import Artifact, Build, Device
 from runner.devices.native.device import NativeDevice
+from runner.errors import BuildError
 
 INCLUDE = Path(__file__).parent / "include"
 _CHIPS = {"aie2-model": ("AIE2", 20), "aie2p-model": ("AIE2P", 21)}
 _PRECOMPILED = "model.hpp"
+_API_INCLUDE = re.compile(r"aie_api/|\badf\.h|\baie\w+intrin\.h")
+_MATH_INCLUDE = re.compile(r"<(cmath|math\.h)>")
 _INTRINSIC_USE = re.compile(
     r"v\d+(u?int|acc|b?float|bfp)|\b(set_sat|clr_sat|set_rnd|add_[23]d_|byte_incr|clb\b)"
 )
@@ -30,7 +35,18 @@ class AieModel(NativeDevice):
     def implied_headers(self, build: Build) -> list[str]:
         """The chip's compiler knows its intrinsics without an include. Here the API's header has them."""
         text = "".join(build.sources.values())
-        return ["aie_api/aie.hpp"] if "aie_api/" not in text and _INTRINSIC_USE.search(text) else []
+        if not _API_INCLUDE.search(text) and _INTRINSIC_USE.search(text):
+            return ["aie_api/aie.hpp"]
+        return ["aie_model/libc.hpp"] if _API_INCLUDE.search(text) or _MATH_INCLUDE.search(text) else []
+
+    def build(self, build: Build, cache: Cache) -> Artifact:
+        try:
+            return super().build(build, cache)
+        except BuildError as error:
+            sources = conditionals.promoted(build.sources, error.log)
+            if sources == build.sources:
+                raise
+        return super().build(replace(build, sources=sources), cache)
 
     def target_identity(self) -> str:
         return _instruction_set()

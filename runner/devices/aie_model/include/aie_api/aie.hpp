@@ -2,17 +2,16 @@
 #ifndef AIE_MODEL_AIE_HPP
 #define AIE_MODEL_AIE_HPP
 
+#include "../aie_model/libc.hpp"
+
 // Kernels rely on the real header bringing these in.
 #include <algorithm>
 #include <array>
 #include <cassert>
 #include <climits>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <cstdlib>
 #include <cstdio>
-#include <cstring>
 #include <limits>
 #include <tuple>
 #include <type_traits>

@@ -76,10 +76,6 @@ class vector_elem_ref {
   AIEM_INLINE vector_elem_ref(vector_type &v, unsigned index) : parent(v), offset(index) {}
 };
 
-namespace model {
-template <class T> concept LaneRef = detail::is_vector_elem_ref_v<T>;
-}
-
 // A comparison converts the other side to the lane's type first, and a shift keeps that type.
 #define AIEM_LANE_COMPARISON(op)                                      \
   template <model::LaneRef Ref, class Other>                          \

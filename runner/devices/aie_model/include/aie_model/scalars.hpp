@@ -32,6 +32,7 @@ struct acc56 {};
 struct acc64 {};
 struct accfloat {};
 struct accauto {};
+struct bfloat16;
 
 namespace aie::model {
 
@@ -54,6 +55,20 @@ class nibble {
   int8_t value_;
 };
 
+// The scalar that an operand stands for, which for `v[i]` is the element type.
+template <class Operand> struct scalar_of {
+  using type = Operand;
+};
+template <class Operand> struct scalar_of<volatile Operand> : scalar_of<Operand> {};
+template <class Operand> concept LaneRef = requires { typename Operand::parent_type::storage_t; };
+template <LaneRef Operand> struct scalar_of<Operand> : scalar_of<typename Operand::value_type> {};
+
+template <class Operand> concept Bfloat = __is_same(typename scalar_of<Operand>::type, bfloat16);
+template <class Operand, class Scalar = typename scalar_of<Operand>::type>
+concept Integer = !__is_class(Scalar) && requires(Scalar value) { value % 2; };
+template <class Left, class Right>
+concept GiveBfloat = (Bfloat<Left> && (Bfloat<Right> || Integer<Right>)) || (Integer<Left> && Bfloat<Right>);
+
 }  // namespace aie::model
 
 using int4_t = aie::model::nibble<true>;
@@ -61,23 +76,66 @@ using uint4_t = aie::model::nibble<false>;
 using int4 = int4_t;
 using uint4 = uint4_t;
 
-// Arithmetic on scalars happens in float.
+// Stands in for the compiler's own type. The members for volatile objects are templates, to keep it trivial.
 struct bfloat16 {
   uint16_t bits_;
 
   bfloat16() = default;
   AIEM_INLINE constexpr bfloat16(float value) : bits_(narrow(value)) {}
+  template <aie::model::LaneRef Lane>
+    requires(!aie::model::Bfloat<Lane>)
+  AIEM_INLINE bfloat16(const Lane &lane) : bits_(narrow(lane.get())) {}
+  template <class = void>
+  AIEM_INLINE bfloat16(const volatile bfloat16 &other) : bits_(other.bits_) {}
+  template <class = void>
+  AIEM_INLINE bfloat16 operator=(bfloat16 other) volatile {
+    bits_ = other.bits_;
+    return other;
+  }
+
   AIEM_INLINE constexpr operator float() const { return __builtin_bit_cast(float, uint32_t(bits_) << 16); }
+  AIEM_INLINE operator float() const volatile { return __builtin_bit_cast(float, uint32_t(bits_) << 16); }
 
   AIEM_INLINE constexpr bfloat16 operator-() const {
     return __builtin_bit_cast(bfloat16, uint16_t(bits_ ^ 0x8000));
   }
-  AIEM_INLINE constexpr bfloat16 &operator+=(float other) { return *this = *this + other; }
-  AIEM_INLINE constexpr bfloat16 &operator-=(float other) { return *this = *this - other; }
-  AIEM_INLINE constexpr bfloat16 &operator*=(float other) { return *this = *this * other; }
-  AIEM_INLINE constexpr bfloat16 &operator/=(float other) { return *this = *this / other; }
+
+// With another bfloat16 or an integer the result is a bfloat16. With a float, the language's operator applies.
+#define AIEM_BFLOAT_OPERATOR(op)                                                                   \
+  template <class Left, class Right>                                                               \
+    requires aie::model::GiveBfloat<Left, Right>                                                   \
+  friend AIEM_INLINE constexpr bfloat16 operator op(const Left &left, const Right &right) {        \
+    return operand(left) op operand(right);                                                        \
+  }                                                                                                \
+  AIEM_INLINE constexpr bfloat16 &operator op##=(float other) { return *this = *this op other; }   \
+  AIEM_INLINE bfloat16 operator op##=(float other) volatile { return *this = *this op other; }
+  AIEM_BFLOAT_OPERATOR(+)
+  AIEM_BFLOAT_OPERATOR(-)
+  AIEM_BFLOAT_OPERATOR(*)
+  AIEM_BFLOAT_OPERATOR(/)
+#undef AIEM_BFLOAT_OPERATOR
+
+  AIEM_INLINE constexpr bfloat16 &operator++() { return *this += 1; }
+  AIEM_INLINE constexpr bfloat16 &operator--() { return *this -= 1; }
+  AIEM_INLINE constexpr bfloat16 operator++(int) { return replaced(*this + 1.0f); }
+  AIEM_INLINE constexpr bfloat16 operator--(int) { return replaced(*this - 1.0f); }
+
+  // An integer operand becomes a bfloat16 first.
+  template <class Operand>
+  AIEM_INLINE static constexpr float operand(const Operand &value) {
+    if constexpr (aie::model::Bfloat<Operand>)
+      return value;
+    else
+      return bfloat16(float(value));
+  }
 
  private:
+  AIEM_INLINE constexpr bfloat16 replaced(bfloat16 next) {
+    bfloat16 previous = *this;
+    *this = next;
+    return previous;
+  }
+
   // The compiler rounds constants to nearest even. How the core rounds at run time is not known.
   AIEM_INLINE static constexpr uint16_t narrow(float value) {
     uint32_t bits = __builtin_bit_cast(uint32_t, value);
@@ -88,6 +146,8 @@ struct bfloat16 {
     return uint16_t((bits + 0x7fff + ((bits >> 16) & 1)) >> 16);
   }
 };
+
+#define __bf16 bfloat16
 
 // Declared so that their use in a vector can be refused by name.
 struct cint16 {

@@ -1,0 +1,2 @@
+// The model has one header.
+#include <aie_api/aie.hpp>
