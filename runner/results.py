@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 REPORT_FORMAT = 1
 
 Kind = Literal["case", "probe", "width", "mutant", "device"]
+Rule = Literal["min_cases", "inexact", "expected_failure", "spread", "min_score"]
 Outcome = Literal[
     "passed", "failed", "error", "skipped", "killed", "survived", "uncovered", "equivalent", "unviable"
 ]
@@ -99,7 +100,7 @@ class Result:
 class Gate:
     """An expectation about many results, judged once they are all in, from every shard."""
 
-    rule: Literal["min_cases", "inexact", "expected_failure", "spread", "min_score"]
+    rule: Rule
     plan: str
     device: str
     kind: Kind

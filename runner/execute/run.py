@@ -11,6 +11,7 @@ from runner.execute.device_run import DeviceRun, Run
 from runner.execute.gates import conclude
 from runner.execute.options import Listener, Options, Silent
 from runner.execute.prepare import Prepared, prepare
+from runner.execute.stages import run_stages
 from runner.plan.layers import shown
 from runner.results import PlanInfo, Report, Result, Shard
 
@@ -39,7 +40,10 @@ def _execute(prepared: Prepared, run: Run) -> None:
     report.narrowed_by = ["-k"] * bool(options.keywords) + ["--in-diff"] * bool(options.in_diff)
     if options.shard:
         # What a shard was asked, and not what its machine happens to have.
+        from importlib.metadata import version
+
         asked = (
+            version("kernel-plan-runner"),
             options.every_case,
             options.build_only,
             [schedule.fingerprint for schedule in prepared.schedules],
@@ -67,7 +71,7 @@ def _execute(prepared: Prepared, run: Run) -> None:
                     "skipped", not required, f"required, but {reason}" if required else reason
                 )
             else:
-                flows.append(device_run.flow())
+                flows.append(run_stages(device_run))
         report.results += _left_unrun(prepared, plan, devices)
     listed = {name for plan in range(len(prepared.schedules)) for name in prepared.device_names(plan)}
     for name in set(options.require) - listed:

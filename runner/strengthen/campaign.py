@@ -13,6 +13,7 @@ from runner.execute.device_run import DeviceRun, Run
 from runner.execute.judge import expectation_of
 from runner.execute.options import Listener, Options
 from runner.execute.prepare import Prepared, prepare
+from runner.execute.stages import run_stages
 from runner.plan.models import Plan
 from runner.results import Report
 from runner.steps.schedule import MutantStep, RunStep
@@ -46,7 +47,7 @@ def strengthen(path: Path, options: Options, folder: Path, tries: int, listener:
             found = f"there is no mutant to run on {device.label}"
             raise loaded.error(("mutation",), found, "List modules under [mutation] as `generate`.")
         run = Run(options, prepared.pool, prepared.worker, report, listener)
-        prepared.pool.drive([DeviceRun(run, 0, schedule, device, 0).flow()])
+        prepared.pool.drive([run_stages(DeviceRun(run, 0, schedule, device, 0))])
         for result in report.results:
             if not result.ok and (result.kind != "mutant" or result.outcome in ("error", "skipped")):
                 raise CannotJudge(
