@@ -65,6 +65,17 @@ template <class T> T runner_decayed(T);
 #endif
 #endif
 
+// A return from a function that calls itself counts as an iteration. Before C++20 a constexpr
+// function can hold no destructor.
+#ifndef __cplusplus
+RUNNER_INLINE void runner_returned(char *called __attribute__((unused))) { RUNNER_TICK; }
+#define RUNNER_RECURSES char runner_called RUNNER_CLEANUP(runner_returned) = 0;
+#elif __cplusplus >= 202002L
+#define RUNNER_RECURSES struct runner_call { constexpr ~runner_call() { RUNNER_TICK; } } runner_called;
+#else
+#define RUNNER_RECURSES
+#endif
+
 struct runner_trips {
   long least, most, count;
   int open;

@@ -15,25 +15,10 @@ _NOT_FUNCTIONS = (
 )
 _CALLEE = re.compile(rf"\b(?!(?:{_NOT_FUNCTIONS})\b)(\w+)\s*\(")
 _BODY = re.compile(r"(?:\s|const\b|noexcept\b)*(?:->[\w\s:<>,*&]+)?\{")
-# Before C++20 a constexpr function can hold no destructor.
-_DEFINITION = """\
-#ifndef RUNNER_RECURSES
-#ifndef __cplusplus
-RUNNER_INLINE void runner_returned(char *called __attribute__((unused))) { RUNNER_TICK; }
-#define RUNNER_RECURSES char runner_called RUNNER_CLEANUP(runner_returned) = 0;
-#elif __cplusplus >= 202002L
-#define RUNNER_RECURSES struct runner_call { constexpr ~runner_call() { RUNNER_TICK; } } runner_called;
-#else
-#define RUNNER_RECURSES
-#endif
-#endif
-#line 1
-"""
 
 
 def with_recursion_checks(text: str) -> str:
-    changes = list(_counters(Lexed(text)))
-    return _DEFINITION + splice(text, changes) if changes else text
+    return splice(text, _counters(Lexed(text)))
 
 
 def _counters(lexed: Lexed) -> Iterator[Change]:
