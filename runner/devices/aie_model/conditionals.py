@@ -6,7 +6,10 @@ from pathlib import Path
 
 _AMBIGUOUS = re.compile(r"error: (operands to '\?:' have different|conditional expression is ambiguous).*")
 _PLACE = re.compile(r"^(?P<file>[^\n]+?):(?P<line>\d+):\d+: ", re.M)
-_TOKEN = re.compile(r"""//.*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'|::|[?:;]""")
+_TOKEN = re.compile(
+    r"""//.*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'|::"""
+    r"|#line (?P<next_line>\d+).*\n|(?P<woven>(?i:runner_off|runner_variant)\(\d+\)[ <\d]*)?\?|:"
+)
 
 
 def promoted(sources: Mapping[Path, str], log: str) -> dict[Path, str]:
@@ -19,20 +22,26 @@ def promoted(sources: Mapping[Path, str], log: str) -> dict[Path, str]:
         if (error := _AMBIGUOUS.search(message)) and "bfloat16" in error[0]:
             blamed.update((Path(place["file"]), int(place["line"])) for place in _PLACE.finditer(message))
     return {
-        path: _promote(text, {line for file, line in blamed if file == path})
+        path: _promote(text, {line for file, line in blamed if file.name == path.name})
         for path, text in sources.items()
     }
 
 
 def _promote(text: str, lines: set[int]) -> str:
     awaiting_colon: list[bool] = []
+    numbered_from, first_number = 0, 1
 
     def edited(token: re.Match[str]) -> str:
-        if token[0] == "?":
-            awaiting_colon.append(text.count("\n", 0, token.start()) + 1 in lines)
+        nonlocal numbered_from, first_number
+        if token["next_line"]:
+            numbered_from, first_number = token.end(), int(token["next_line"])
+        elif token["woven"]:
+            awaiting_colon.append(False)
+        elif token[0] == "?":
+            awaiting_colon.append(first_number + text.count("\n", numbered_from, token.start()) in lines)
             return "? + " if awaiting_colon[-1] else "?"
-        if token[0] == ";":
-            awaiting_colon.clear()
-        return ": + " if token[0] == ":" and awaiting_colon and awaiting_colon.pop() else token[0]
+        elif token[0] == ":" and awaiting_colon and awaiting_colon.pop():
+            return ": + "
+        return token[0]
 
     return _TOKEN.sub(edited, text) if lines else text

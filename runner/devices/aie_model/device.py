@@ -16,8 +16,7 @@ from runner.errors import BuildError
 INCLUDE = Path(__file__).parent / "include"
 _CHIPS = {"aie2-model": ("AIE2", 20), "aie2p-model": ("AIE2P", 21)}
 _PRECOMPILED = "model.hpp"
-_API_INCLUDE = re.compile(r"aie_api/|\badf\.h|\baie\w+intrin\.h")
-_MATH_INCLUDE = re.compile(r"<(cmath|math\.h)>")
+_BRINGS_IN_MATH = re.compile(r"aie_api/|\b(adf\.h|aie\w+intrin\.h|cmath|math\.h)\b")
 _INTRINSIC_USE = re.compile(
     r"v\d+(u?int|acc|b?float|bfp)|\b(set_sat|clr_sat|set_rnd|add_[23]d_|byte_incr|clb\b)"
 )
@@ -35,9 +34,9 @@ class AieModel(NativeDevice):
     def implied_headers(self, build: Build) -> list[str]:
         """The chip's compiler knows its intrinsics without an include. Here the API's header has them."""
         text = "".join(build.sources.values())
-        if not _API_INCLUDE.search(text) and _INTRINSIC_USE.search(text):
+        if "aie_api/" not in text and _INTRINSIC_USE.search(text):
             return ["aie_api/aie.hpp"]
-        return ["aie_model/libc.hpp"] if _API_INCLUDE.search(text) or _MATH_INCLUDE.search(text) else []
+        return ["aie_model/libc.hpp"] if _BRINGS_IN_MATH.search(text) else []
 
     def build(self, build: Build, cache: Cache) -> Artifact:
         try:

@@ -44,6 +44,8 @@ CASE(wrong_tile, (aie::mmul<8, 8, 8, int8>().mac(v<int8>(), v<int8, 64>())), (ai
 CASE(unequal_steps, (aie::sliding_mul<32, 8, 1, 2, 1>(v<int8>(), 0, v<int8>(), 0)), (aie::sliding_mul<32, 8, 1, 2>(v<int8>(), 0, v<int8>(), 0)))
 CASE(long_coefficients, (aie::sliding_mul<16, 4>(v<int16, 64>(), 0, v<int16>(), 0)), (aie::sliding_mul<16, 4>(v<int16>(), 0, v<int16, 64>(), 0)))
 CASE(first_generation_function, (aie::sin(v<float>())), (aie::invsqrt(v<float>())))
+CASE(unstated_alignment, (v<int16>().load_unaligned(shorts)), (v<int16>().load_unaligned(shorts, 1)))
+CASE(wider_scalar_sum, (aie::mac(1.0f, bfloat16(), bfloat16())), (aie::mac(bfloat16(), bfloat16(), bfloat16())))
 #ifdef __AIE2__
 CASE(shape_of_the_other_chip, (aie::mmul<4, 16, 16, int8, int4>()), (aie::mmul<4, 16, 8, int8, int4>()))
 CASE(function_of_the_other_chip, (aie::tanh(v<float>())), (aie::inv(v<float>())))

@@ -12,7 +12,7 @@ PLANS = Path(__file__).parent / "plans"
 SILICON = REPO.parent / "shared" / "aie2-vectors"
 
 
-@pytest.mark.parametrize(("plan", "cases"), [("integers", 460), ("floats", 70), ("mmul", 30), ("memory", 12)])
+@pytest.mark.parametrize(("plan", "cases"), [("integers", 460), ("floats", 71), ("mmul", 30), ("memory", 12)])
 def test_a_family_gives_its_reference(plan, cases, tmp_path):
     ran = runner(PLANS / f"{plan}.toml", "--jobs", "1", out=tmp_path)
     assert ran.code == 0, ran
@@ -24,7 +24,7 @@ def test_clang_builds_the_same_model_and_accepts_peanos_pragmas(tmp_path):
     plans = [PLANS / f"{plan}.toml" for plan in ("floats", "mmul", "memory")]
     ran = runner(*plans, "--jobs", "1", out=tmp_path, env={"CXX": "clang++"})
     assert ran.code == 0, ran
-    assert len(ran.results(outcome="passed")) == 112
+    assert len(ran.results(outcome="passed")) == 113
 
 
 @pytest.mark.skipif(not SILICON.is_dir(), reason="the vectors recorded on an AIE2 are not here")

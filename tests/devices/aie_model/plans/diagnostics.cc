@@ -1,6 +1,8 @@
 // One entry, whose every branch is either a fault that the chip would not report or a near miss.
 #include <aie_api/utils.hpp>
 
+using Half = aie::vector<int16, 16>;
+
 extern "C" void attempt(int16_t *x, int16_t *y, int which, int k) {
   if (which != 0 && which != 1) aie::set_rounding(aie::rounding_mode::floor);
   aie::set_saturation(aie::saturation_mode::none);
@@ -35,6 +37,13 @@ extern "C" void attempt(int16_t *x, int16_t *y, int which, int k) {
     case 22: v.get(31 + k); break;  // out-of-bounds: lane
     case 23: aie::begin_vector<32>(x)[k]; break;  // out-of-bounds: iterator
     case 24: aie::pipelined_loop<2>(k, [](unsigned) {}); break;  // trip-count
+    case 25: { Half loaded = *(Half *)(x + 8 * k); } break;  // misaligned: load through a pointer
+    case 26: *(Half *)(y + 8 * k) = v.extract<16>(0); break;  // misaligned: store through a pointer
+    case 27: aie::max(*(Half *)(x + 8 * k), int16(0)); break;  // misaligned: operand through a pointer
+    case 28: aie::from_vector<acc32>(*(Half *)(x + 8 * k)); break;  // misaligned: upshift through a pointer
+    case 29: ((Half *)(x + 8 * k))->unpack(); break;  // misaligned: member through a pointer
+    case 30: aie::store_v(y, ((Half *)x)[-k]); break;  // out-of-bounds: pointer
+    case 31: ((Half *)y)[k] = ((Half *)x)[k]; break;  // a sound pointer
   }
 }
 

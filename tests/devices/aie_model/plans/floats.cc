@@ -37,12 +37,19 @@ extern "C" void fixed_point(float *x, int32_t *whole, int32_t *fixed, float *out
 
 extern "C" void elementary(float *x, float *out) {
   auto v = aie::load_v<16>(x);
-  Out results(out, 128);
+  Out results(out, 160);
   results << aie::sqrt(v) << aie::inv(v) << aie::invsqrt(v) << aie::div(v, 3.0f) << aie::mul(v, v)
-          << aie::invsqrt(x[0]);
+          << aie::invsqrt(x[0]) << aie::accum(mac_elem_16_accuracy_safe(v, v, aie::accum<accfloat, 16>(v), 1, 1, 0));
 #ifdef __AIE2P__
   results << aie::tanh(v) << aie::exp2<bfloat16>(v);
 #endif
+}
+
+// The sum is 2^-126 - 2^-150: it has 24 bits and is below the normal range, so it is not rounded up into it.
+extern "C" void flushed(float *out) {
+  auto a = aie::zeros<bfloat16, 32>();
+  a[0] = a[1] = 0x1p-64f, a[2] = -0x1p-87f;
+  Out(out, 16) << aie::mmul_fn<4, 8, 4>(a, aie::broadcast<bfloat16, 32>(0x1p-63f)).to_accum();
 }
 
 // Argument lookup reaches the global namespace through bfloat16, and must not bring this into the model.

@@ -104,6 +104,10 @@ def fixed_point(x, whole, shift):
 
 
 def elementary(x, chip):
-    rows = [x**0.5, 1 / x, x**-0.5, x / 3, x * x, x[:1] ** -0.5]
+    rows = [x**0.5, 1 / x, x**-0.5, x / 3, x * x, x[:1] ** -0.5, -x * x]
     rows += [np.tanh(x), 2**x] if chip == "aie2p" else []
-    return joined(128, *(row.tolist() for row in rows))
+    return joined(160, *(row.tolist() for row in rows))
+
+
+def flushed():
+    return [0] * 16

@@ -7,6 +7,7 @@
 // Kernels rely on the real header bringing these in.
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cassert>
 #include <climits>
 #include <cstddef>

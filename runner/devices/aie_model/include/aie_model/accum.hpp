@@ -48,7 +48,7 @@ class accum {
   }
   template <class T>
   AIEM_INLINE explicit accum(const vector<T, Elems> &v, int shift = 0)
-      : accum(model::upshift_lanes<Tag>(v, shift)) {}
+      : accum(model::upshift_lanes<Tag>(v.loaded(), shift)) {}
   template <class T>
   AIEM_INLINE explicit accum(const block_vector<T, Elems> &v, int = 0) : accum(v.widened()) {}
 
@@ -62,7 +62,7 @@ class accum {
 
   template <class T>
   AIEM_INLINE void from_vector(const vector<T, Elems> &v, int shift = 0) {
-    *this = model::upshift_lanes<Tag>(v, shift);
+    *this = model::upshift_lanes<Tag>(v.loaded(), shift);
   }
   template <class T>
   AIEM_INLINE void from_vector(const block_vector<T, Elems> &v, int = 0) {

@@ -76,10 +76,12 @@ template <model::FloatScalar T> AIEM_INLINE bool eq(T a, T b) { return a == b; }
 template <model::FloatScalar T> AIEM_INLINE bool neq(T a, T b) { return a != b; }
 template <model::FloatScalar A, model::FloatScalar B> AIEM_INLINE auto mul(A a, B b) { return a * b; }
 template <model::FloatScalar T, model::FloatScalar A, model::FloatScalar B>
+  requires std::is_same_v<T, decltype(A() * B())>
 AIEM_INLINE T mac(T sum, A a, B b) {
   return sum + a * b;
 }
 template <model::FloatScalar T, model::FloatScalar A, model::FloatScalar B>
+  requires std::is_same_v<T, decltype(A() * B())>
 AIEM_INLINE T msc(T sum, A a, B b) {
   return sum - a * b;
 }

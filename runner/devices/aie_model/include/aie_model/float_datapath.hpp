@@ -33,8 +33,9 @@ template <bool KeepSign>
 AIEM_INLINE float normalised(double sum) {
   int32_t bits = __builtin_bit_cast(int32_t, float(sum)), sign = bits & INT32_MIN,
           magnitude = bits & 0x7fffffff;
-  bits = pick(magnitude < 0x00800000, KeepSign ? sign : 0,
-              pick(magnitude > 0x7f800000, sign | 0x7f800001, bits));
+  // Doubled, a sum just below the normal range keeps its 24 bits.
+  bool flushed = (__builtin_bit_cast(int32_t, float(2 * sum)) & 0x7fffffff) < 0x01000000;
+  bits = pick(flushed, KeepSign ? sign : 0, pick(magnitude > 0x7f800000, sign | 0x7f800001, bits));
   return __builtin_bit_cast(float, bits);
 }
 

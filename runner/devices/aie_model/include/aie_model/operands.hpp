@@ -14,6 +14,8 @@ AIEM_INLINE decltype(auto) plain(const X &x) {
     return x.get();
   else if constexpr (detail::is_vector_ref_v<X>)
     return vector_t<X>(x);
+  else if constexpr (detail::is_vector_v<X>)
+    return x.loaded();
   else
     return x;
 }

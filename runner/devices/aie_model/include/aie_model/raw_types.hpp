@@ -32,7 +32,8 @@ template <class Element> inline constexpr unsigned bits_of = layout<Element>::bi
 
 // As runner_access, but a local or a static passes: where the chip would place it is not known.
 AIEM_INLINE void *checked_if_buffer(const void *address, unsigned size, unsigned align, int write) {
-  if (runner_core_address(address) == (unsigned long)address) return (void *)address;
+  bool known_object = __builtin_object_size(address, 0) != -1ul;
+  if (known_object || runner_core_address(address) == (unsigned long)address) return (void *)address;
   return runner_access(address, size, align, write);
 }
 

@@ -14,6 +14,7 @@ inline constexpr unsigned vector_ldst_align_v =
                                                            : vector_decl_align;
 
 // It has the chip's size, since kernels point at buffers with it, but only its element's alignment.
+// Whatever reads or writes a vector that may lie in a buffer does so through `accessed` or `loaded`.
 template <ElemBaseType T, unsigned Elems>
 class vector {
   static_assert(!detail::is_complex_v<T>, "unsupported: aie::vector of complex elements");
@@ -39,6 +40,20 @@ class vector {
   AIEM_INLINE explicit vector(model::unset) {}
   AIEM_INLINE vector(const native_type &raw) { __builtin_memcpy((void *)lanes_, raw.accessed(0), sizeof lanes_); }
 
+  // The checked copies are templates, as those of the raw types are.
+  vector(vector &&) = default;
+  vector(const volatile vector &) = delete;
+  vector &operator=(const volatile vector &) = delete;
+  template <class = void>
+  AIEM_INLINE vector(const vector &other) {
+    __builtin_memcpy((void *)lanes_, other.accessed(0), sizeof lanes_);
+  }
+  template <class = void>
+  AIEM_INLINE vector &operator=(const vector &other) {
+    __builtin_memmove(accessed(1), other.accessed(0), sizeof lanes_);
+    return *this;
+  }
+
   // Lanes past the last value are undefined.
   template <class... Values>
   AIEM_INLINE explicit vector(T first, Values &&...rest)
@@ -49,25 +64,25 @@ class vector {
     (model::set_lane(*this, ++index, T(rest)), ...);
   }
 
-  AIEM_INLINE native_type to_native() const { return native_type(*this); }
+  AIEM_INLINE native_type to_native() const { return native_type(loaded()); }
   AIEM_INLINE operator native_type() const { return to_native(); }
 
   template <class To>
   AIEM_INLINE auto cast_to() const {
-    return model::from_bytes<vector<To, bits() / model::bits_of<To>>>(lanes_);
+    return model::from_bytes<vector<To, bits() / model::bits_of<To>>>(accessed(0));
   }
 
   AIEM_INLINE T get(unsigned index) const {
-    return model::lane(*this, model::checked_index("get", index, Elems));
+    return model::lane(loaded(), model::checked_index("get", index, Elems));
   }
   AIEM_INLINE void set(T value, unsigned index) {
     model::set_lane(*this, model::checked_index("set", index, Elems), value);
   }
   AIEM_INLINE vector_elem_const_ref<T, Elems> elem_const_ref(unsigned index) const {
-    return {*this, model::checked_index("vector lane", index, Elems)};
+    return {loaded(), model::checked_index("vector lane", index, Elems)};
   }
   AIEM_INLINE vector_elem_ref<T, Elems> elem_ref(unsigned index) {
-    return {*this, model::checked_index("vector lane", index, Elems)};
+    return {*(vector *)accessed(0), model::checked_index("vector lane", index, Elems)};
   }
   AIEM_INLINE auto elem_ref(unsigned index) const { return elem_const_ref(index); }
   AIEM_INLINE auto operator[](unsigned index) const { return elem_const_ref(index); }
@@ -81,15 +96,15 @@ class vector {
 
   template <unsigned ElemsOut>
   AIEM_INLINE vector<T, ElemsOut> extract(unsigned index) const {
-    return model::extract_part<vector<T, ElemsOut>>(*this, index);
+    return model::extract_part<vector<T, ElemsOut>>(loaded(), index);
   }
   template <unsigned ElemsOut>
   AIEM_INLINE vector<T, ElemsOut> grow(unsigned index = 0) const {
-    return model::grow_part<vector<T, ElemsOut>>(*this, index);
+    return model::grow_part<vector<T, ElemsOut>>(loaded(), index);
   }
   template <unsigned ElemsOut>
   AIEM_INLINE vector<T, ElemsOut> grow_replicate() const {
-    return model::replicate_part<vector<T, ElemsOut>>(*this);
+    return model::replicate_part<vector<T, ElemsOut>>(loaded());
   }
   template <unsigned ElemsOut>
   AIEM_INLINE vector<T, ElemsOut> grow_extract(unsigned index) const {
@@ -100,12 +115,12 @@ class vector {
   }
   template <unsigned ElemsOut>
   AIEM_INLINE auto split() const {
-    return model::split_parts<vector<T, ElemsOut>>(*this,
+    return model::split_parts<vector<T, ElemsOut>>(loaded(),
                                                    std::make_integer_sequence<unsigned, Elems / ElemsOut>());
   }
   template <unsigned ElemsIn>
   AIEM_INLINE vector &insert(unsigned index, const vector<T, ElemsIn> &part) {
-    return model::insert_part(*this, index, part);
+    return model::insert_part(*(vector *)accessed(1), index, part.loaded());
   }
   template <unsigned ElemsIn>
   AIEM_INLINE vector &insert(unsigned index, const aie_raw<T, ElemsIn> &part) {
@@ -124,7 +139,7 @@ class vector {
       // From 16 bits the API extends the sign only if both types have one.
       using Source = std::conditional_t<type_bits() == 16 && !detail::is_signed_v<To>, uint16, T>;
       return model::generate<vector<To, Elems>>(
-          [this](unsigned i) AIEM_LAMBDA { return int(Source(model::lane(*this, i))); });
+          [&from = loaded()](unsigned i) AIEM_LAMBDA { return int(Source(model::lane(from, i))); });
     }
   }
   template <UnpackableFrom<T> To = model::wider_t<T>>
@@ -138,7 +153,7 @@ class vector {
   template <PackableFrom<T> To = model::narrower_t<T>>
   AIEM_INLINE vector<To, Elems> pack() const {
     if constexpr (type_bits() <= 16 && 2 * model::bits_of<To> == type_bits())
-      return model::pack_lanes<To>(*this);
+      return model::pack_lanes<To>(loaded());
     else
       return model::shift_round_saturate<To>(accum<model::default_tag_t<T, T>, Elems>(*this), 0);
   }
@@ -156,19 +171,25 @@ class vector {
   }
   template <aie_dm_resource = aie_dm_resource::none>
   AIEM_INLINE void store(T *target) const {
-    __builtin_memcpy(runner_access(target, sizeof lanes_, vector_ldst_align_v<T, Elems>, 1), lanes_,
+    __builtin_memcpy(runner_access(target, sizeof lanes_, vector_ldst_align_v<T, Elems>, 1), accessed(0),
                      sizeof lanes_);
   }
   // `aligned_elems` is a promise, and is checked as one.
   template <aie_dm_resource = aie_dm_resource::none>
-  AIEM_INLINE void load_unaligned(const T *source, unsigned aligned_elems = 1) {
+  AIEM_INLINE void load_unaligned(const T *source, unsigned aligned_elems) {
     __builtin_memcpy((void *)lanes_, runner_access(source, sizeof lanes_, promised(aligned_elems), 0),
                      sizeof lanes_);
   }
   template <aie_dm_resource = aie_dm_resource::none>
-  AIEM_INLINE void store_unaligned(T *target, unsigned aligned_elems = 1) const {
-    __builtin_memcpy(runner_access(target, sizeof lanes_, promised(aligned_elems), 1), lanes_, sizeof lanes_);
+  AIEM_INLINE void store_unaligned(T *target, unsigned aligned_elems) const {
+    __builtin_memcpy(runner_access(target, sizeof lanes_, promised(aligned_elems), 1), accessed(0),
+                     sizeof lanes_);
   }
+
+  AIEM_INLINE void *accessed(int write) const {
+    return model::checked_if_buffer(this, sizeof lanes_, vector_ldst_align_v<T, Elems>, write);
+  }
+  AIEM_INLINE const vector &loaded() const { return *(const vector *)accessed(0); }
 
   typename model::layout<T>::cell lanes_[Elems * model::bits_of<T> / (8 * sizeof(T))];
 

@@ -54,7 +54,10 @@ AIEM_INLINE auto lower(const X &x) {
 template <class To, class From>
   requires(sizeof(To) == sizeof(From))
 AIEM_INLINE To recast(const From &x) {
-  return __builtin_bit_cast(To, x);
+  if constexpr (Lanes<To>)
+    return from_bytes<To>(&x);
+  else
+    return __builtin_bit_cast(To, x);
 }
 
 template <class V> inline constexpr bool has_sign = detail::is_signed_v<element_t<V>>;

@@ -234,11 +234,19 @@ AIEM_MATRIX(4, 16, 16)
 #endif
 
 // Products of floats are emulated, at one of three accuracies. The model marks them all as approximate.
-#define AIEM_FLOAT_SHAPE(shape, ...)        \
-  AIEM_MULTIPLY(mul, shape, __VA_ARGS__)    \
-  AIEM_MULTIPLY(negmul, shape, __VA_ARGS__) \
-  AIEM_MULTIPLY(mac, shape, __VA_ARGS__)    \
-  AIEM_MULTIPLY(msc, shape, __VA_ARGS__)
+// These names take the flags of a `_conf` form themselves.
+#define AIEM_FLOAT_MULTIPLY(operation, shape, ...)                            \
+  template <class... A>                                                       \
+  AIEM_INLINE auto operation##_##shape(const A &...a) {                       \
+    using namespace aie::model::raw;                                          \
+    constexpr bool flagged = sizeof...(a) > 2 + plans::operation.accumulators; \
+    return call_multiply<__VA_ARGS__, plans::operation, flagged>(a...);       \
+  }
+#define AIEM_FLOAT_SHAPE(shape, ...)              \
+  AIEM_FLOAT_MULTIPLY(mul, shape, __VA_ARGS__)    \
+  AIEM_FLOAT_MULTIPLY(negmul, shape, __VA_ARGS__) \
+  AIEM_FLOAT_MULTIPLY(mac, shape, __VA_ARGS__)    \
+  AIEM_FLOAT_MULTIPLY(msc, shape, __VA_ARGS__)
 #define AIEM_ACCURACY(level)                                        \
   AIEM_FLOAT_SHAPE(elem_16_accuracy_##level, convolution<1, 1, 16>) \
   AIEM_FLOAT_SHAPE(4x8_8x4_accuracy_##level, matrix<4, 8, 4>)       \
@@ -248,6 +256,7 @@ AIEM_ACCURACY(fast)
 AIEM_ACCURACY(safe)
 #undef AIEM_ACCURACY
 #undef AIEM_FLOAT_SHAPE
+#undef AIEM_FLOAT_MULTIPLY
 #undef AIEM_MATRIX
 #undef AIEM_SHAPE
 #undef AIEM_MULTIPLY
