@@ -34,7 +34,7 @@ def addend(rng: np.random.Generator, shape: Shape, family: str, a: Array, b: Arr
         return 2.0 * rng.integers(-8, 9, shape)
     if family == "near-ties":
         # Too small for a single to keep, so rounding twice sees a tie where there is none.
-        return _signs(rng, shape) * 2.0 ** rng.integers(-24, -14, shape)
+        return np.ldexp(_signs(rng, shape), rng.integers(-24, -14, shape))
     if family == "cancelling":
         return np.asarray(-(a.astype(np.float64) * b))
     if family == "subnormal":
