@@ -64,7 +64,8 @@ class Replay:
                     self._check_device(record, faults)
                     yield record, faults
             done += len(observations)
-            size = min(size * _GROWTH, _LARGEST_BATCH)
+            # From what was answered: a mutant that keeps crashing would otherwise waste whole batches.
+            size = min(len(observations) * _GROWTH, _LARGEST_BATCH)
 
     def _batch(self, indices: list[int]) -> list[tuple[int, Record, Call]]:
         reach = self.reach
@@ -112,7 +113,7 @@ class Replay:
         except CannotJudge as error:
             self.trouble = self.trouble or error
             return []
-        return [fault for fault in verdict.faults if fault.code not in record.allow]
+        return verdict.faults_beyond(record.allow)
 
     def _check_device(self, record: Record, faults: Sequence[Fault]) -> None:
         """On hardware, a crash, a hang or a kill after a reset counts only if the original still runs."""
