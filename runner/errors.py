@@ -2,6 +2,11 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+    from pydantic_core import ErrorDetails
 
 
 class PlanError(Exception):
@@ -36,3 +41,8 @@ def suggest(found: str, known: Iterable[str]) -> str:
     if close := get_close_matches(found, names, n=1):
         return f"Did you mean {close[0]!r}?"
     return f"Choose from: {', '.join(names)}." if names else "None is declared."
+
+
+def best_clue(error: "ValidationError") -> "ErrorDetails":
+    """A misspelt key is also reported as a missing one, and the unknown key says more."""
+    return min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")

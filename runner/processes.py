@@ -13,4 +13,9 @@ def die_with_parent() -> None:
 
 def describe_exit(code: int) -> str:
     """Words for a return code as `subprocess` gives it."""
-    return f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"
+    if code >= 0:
+        return f"exited with status {code}"
+    try:
+        return f"was killed by {signal.Signals(-code).name}"
+    except ValueError:  # Most real-time signals have no name.
+        return f"was killed by signal {-code}"

@@ -11,9 +11,9 @@ import pytest
 from runner import api
 from runner.errors import CannotJudge, PlanError
 from runner.report.attention import items_of
-from runner.report.overview import UNNOTICED, cells_of, is_gate, state, verdict_of
+from runner.report.overview import cells_of, is_gate, state, verdict_of
 from runner.report.text import inert
-from runner.results import Report, Result
+from runner.results import UNNOTICED, Report, Result
 
 Part = tuple[Literal["set", "mutant", "score"], str]
 

@@ -11,6 +11,7 @@ Rule = Literal["min_cases", "inexact", "expected_failure", "spread", "min_score"
 Outcome = Literal[
     "passed", "failed", "error", "skipped", "killed", "survived", "uncovered", "equivalent", "unviable"
 ]
+UNNOTICED = ("survived", "uncovered")
 # Where a case's expected values come from. `model` is the check of a reference against the captures.
 Basis = Literal["hardware-capture", "software-capture", "model", "derived"]
 
@@ -94,6 +95,10 @@ class Result:
     diagnostic_only: bool | None = None  # killed by a model diagnostic, with the right output
     woven: bool | None = None
     cached: bool | None = None
+
+    @property
+    def could_not_judge(self) -> bool:
+        return not self.ok and (self.outcome == "error" or self.kind == "device")
 
 
 @dataclass(slots=True)

@@ -11,7 +11,7 @@ from runner.cases.frames import Slot
 from runner.cases.tolerance import agree, ulp_distance
 from runner.cases.verdict import Verdict
 from runner.faults import Fault
-from runner.plan.sets import Comparison
+from runner.plan.sets import CaseSet, Comparison
 from runner.results import Picture
 
 _PICTURE_ROWS, _PICTURE_COLUMNS = 16, 64
@@ -50,6 +50,14 @@ def judge(call: Call, outputs: Sequence[Output], observation: Observation, detai
         if detailed:
             comparer.add_details(verdict)
     return verdict
+
+
+def why_unsound(row: CaseSet, slots: Sequence[Slot], call: Call, observation: Observation) -> str | None:
+    """For a call whose outputs are to serve as expected values: the first reason why they cannot."""
+    outputs = [Output(slot, None, row.compare.get(slot.name)) for slot in slots if slot.is_output]
+    verdict = judge(call, outputs, observation, detailed=False)
+    faults = verdict.faults_beyond(row.allow)
+    return str(faults[0]) if faults else verdict.unjudged
 
 
 class _Comparer:

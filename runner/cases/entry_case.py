@@ -8,7 +8,7 @@ import numpy as np
 from runner.cache import digest
 from runner.calls import Call, Observation
 from runner.cases.arrays import Array, Misfit, fit, is_float, numpy_dtype, shaped
-from runner.cases.compare import Output, judge, outputs_of
+from runner.cases.compare import Output, judge, outputs_of, why_unsound
 from runner.cases.frames import Frame, Parameters, Slot, bind
 from runner.cases.inputs import InputMaker
 from runner.cases.tolerance import spread_of
@@ -107,10 +107,7 @@ class SweptSet:
             raise CannotJudge(f"the reference {label} gave {error}") from None
 
     def _only_output(self, frame: Frame, value: object, label: str) -> dict[str, object]:
-        compare = self.row.compare
-        names = [
-            s.name for s in frame.slots if s.is_output and not (s.name in compare and compare[s.name].ignore)
-        ]
+        names = [slot.name for slot in frame.slots if slot.is_output and not self.row.ignores(slot.name)]
         if len(names) > 1:
             raise CannotJudge(f"the reference {label} must return a dict with the keys {', '.join(names)}")
         return {names[0]: value}
@@ -121,11 +118,6 @@ class SweptSet:
         frame = self.sibling_frame(parameters)
         call = frame.call(inputs, self.row.timeout)
         [observation] = run([call])
-        outputs = [
-            Output(slot, None, self.row.compare.get(slot.name)) for slot in frame.slots if slot.is_output
-        ]
-        verdict = judge(call, outputs, observation, detailed=False)
-        faults = [str(fault) for fault in verdict.faults if fault.code not in self.row.allow]
-        if problem := faults[0] if faults else verdict.unjudged:
+        if problem := why_unsound(self.row, frame.slots, call, observation):
             raise CannotJudge(f"the reference entry {self.reference} is at fault: {problem}")
         return dict(outputs_of(frame.slots, observation))

@@ -17,9 +17,9 @@ from runner.errors import PlanError, suggest
 from runner.graph.model import first_problem
 from runner.graph.vector import read_json
 from runner.plan.fields import Parameter, Table, Text
-from runner.plan.layers import shown
 from runner.plan.models import Plan
 from runner.plan.sets import CaseSet, Step, step_from_name
+from runner.wording import shown
 
 
 class VectorCase(Table):

@@ -19,9 +19,9 @@ from runner.graph.interpreter import interpret
 from runner.graph.offload import Driver, DriverError, offload
 from runner.graph.outcome import first_difference
 from runner.graph.vector import Vector, load_vector
-from runner.plan.layers import shown
 from runner.plan.models import Plan
 from runner.plan.sets import Step
+from runner.wording import shown
 
 vector_at = lru_cache(maxsize=1024)(load_vector)
 

@@ -12,6 +12,7 @@ from runner.cases.arrays import Array, Misfit, bits_of, fit, is_float, limits, n
 from runner.cases.frames import Parameters, Slot
 from runner.cases.usercode import Function
 from runner.errors import CannotJudge
+from runner.npy import read_npy
 from runner.plan.expressions import evaluate
 from runner.plan.sets import CaseSet, Input
 
@@ -58,9 +59,8 @@ def patterns_of(row: CaseSet, slots: Sequence[Slot], ranges: Mapping[str, Range]
 def fixed_data(source: Input, slot: Slot) -> Array:
     if source.file:
         try:
-            # Mapped, so that a header's claim is checked before anything is allocated.
-            stored: Array = np.lib.format.open_memmap(source.file, mode="r")
-        except (OSError, ValueError) as error:
+            stored = read_npy(source.file)
+        except ValueError as error:
             raise Misfit(f"{source.file.name}, which is not a plain .npy file ({error})") from None
         if stored.dtype == "V2" and slot.dtype == "bfloat16":  # How NumPy saves it.
             stored = stored.view(numpy_dtype(slot.dtype))

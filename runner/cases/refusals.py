@@ -21,6 +21,7 @@ from runner.plan.models import Plan
 from runner.plan.sets import CaseSet, Comparison, Refusal
 
 _ELEMENT = re.compile(r"(\w+)\[(-?\d{1,12})\]")
+_IGNORED = Comparison.model_construct(ignore=True)
 
 
 class Request(NamedTuple):
@@ -137,13 +138,10 @@ def refusal_case(
     return RefusalCase(request.frame.call(data, row.timeout), tuple(outputs), refusal)
 
 
-_IGNORED = Comparison.model_construct(ignore=True)
-
-
 def _why_not_accepted(row: CaseSet, refusal: Refusal, accepted: EntryCase, run: RunCalls) -> str | None:
     [observation] = run([accepted.call])
     verdict = accepted.judge(observation, detailed=False)
-    if faults := [fault for fault in verdict.faults if fault.code not in row.allow]:
+    if faults := verdict.faults_beyond(row.allow):
         return f"the request fails with {faults[0]}"
     if refusal.returns is not None:
         slots = [output.slot for output in accepted.outputs]

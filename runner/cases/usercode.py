@@ -14,7 +14,7 @@ from typing import Any
 from runner.cache import digest
 from runner.errors import CannotJudge, PlanError, suggest
 from runner.plan.fields import PythonName
-from runner.plan.layers import shown
+from runner.wording import shown
 
 IMPORT_SECONDS = 60
 # A short `timeout` is meant for the kernel, and must not fail a reference on a busy machine.

@@ -1,5 +1,6 @@
 """What happened in one case, before any expectation is applied."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field
 
 from runner.faults import Fault
@@ -24,3 +25,6 @@ class Verdict:
     nan_matches: int | None = None
     calls: dict[str, int] | None = None
     spreads: dict[str, Spread] | None = None
+
+    def faults_beyond(self, allowed: Container[str]) -> list[Fault]:
+        return [fault for fault in self.faults if fault.code not in allowed]

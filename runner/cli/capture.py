@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from runner.wording import plural
+
 
 @click.command("capture")
 @click.argument("plan", type=click.Path(path_type=Path))
@@ -49,4 +51,4 @@ def command(
     )
     made = capture(plan, sets, options, out, note)
     origin = f"on {made.hardware}" if made.hardware else "in software, not on hardware"
-    click.echo(f"{out}: {made.count} case{'s' * (made.count != 1)} captured from {made.device}, {origin}")
+    click.echo(f"{out}: {made.count} {plural(made.count, 'case')} captured from {made.device}, {origin}")

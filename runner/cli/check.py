@@ -13,7 +13,7 @@ def command(plans: tuple[Path, ...]) -> None:
     """Validate all that can be validated without building."""
     from runner.execute.options import Options
     from runner.execute.prepare import prepare
-    from runner.plan.layers import shown
+    from runner.wording import shown
 
     with prepare(plans, Options(), builds=False) as prepared:
         for loaded, schedule in zip(prepared.worker.plans, prepared.schedules, strict=True):

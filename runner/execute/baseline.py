@@ -14,7 +14,6 @@ from runner.execute.judge import Expectation, case_result, expectation_of
 from runner.execute.worker import Stashed, Worker
 from runner.plan.fields import Value
 from runner.plan.models import Plan
-from runner.plan.sets import CaseSet
 from runner.results import Result
 from runner.steps.schedule import CaseStep, RunStep
 
@@ -160,7 +159,7 @@ def _agreement(plan: Plan, run: RunStep, model: SweptSet, run_calls: RunCalls) -
     key = (id(plan), run.row, run.source, run.variant)
     # A reference that is an entry may differ from device to device.
     if key not in _agreements or isinstance(model.reference, str):
-        sets = {row.name: row for _, row in plan.rows if isinstance(row, CaseSet)}
+        sets = plan.case_sets
         captured = [
             Captured(step.name, sets[name], step.file, step.position, step.parameters or {})
             for name, step in run.captured

@@ -14,6 +14,8 @@ from runner.steps.schedule import Schedule
 
 # Each failed woven build drops the mutants that the compiler blames, which can uncover others.
 _WEAVING_ATTEMPTS = 12
+# No language accepts it, so it shows whether a place in a file is read at all.
+NONSENSE = " @ ] @ "
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,7 @@ def is_dead_text(worker: Worker, device: Device, build: Build, edit: Edit) -> bo
 
     places = [first_change(*span) for span in edit.spans]
     try:
-        build_isolated(worker, device, build, Edit(edit.path, tuple((at, at) for at in places), " @ ] @ "))
+        build_isolated(worker, device, build, Edit(edit.path, tuple((at, at) for at in places), NONSENSE))
     except BuildError:
         return False
     return True

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
-from runner.cases.compare import Output, judge, outputs_of
+from runner.cases.compare import outputs_of, why_unsound
 from runner.cases.entry_case import SweptSet
 from runner.cases.entry_vectors import (
     VectorCase,
@@ -32,11 +32,11 @@ from runner.execute.options import Options
 from runner.execute.prepare import Prepared, prepare
 from runner.execute.worker import Worker
 from runner.graph.vector import MAX_FILE_BYTES
-from runner.plan.layers import shown
 from runner.plan.load import LoadedPlan
 from runner.plan.models import Mutation
 from runner.plan.sets import CaseSet
 from runner.steps.schedule import RunStep
+from runner.wording import shown
 
 _CHUNK_BYTES = 1 << 20
 _IMITATION = re.compile("qemu|emulat|simulat|stand-in", re.I)
@@ -131,7 +131,7 @@ def _record_all(prepared: Prepared, device: Device) -> list[VectorCase]:
         raise loaded.error(
             (), f"no case runs on {device.name}", "Add a [[capture]] set, or name one with --set."
         )
-    if graph := next((case for case in steps if case.file and case.position is None), None):
+    if graph := next((case for case in steps if case.is_graph), None):
         raise PlanError("--set", f"{graph.name} is a graph", "Only calls of entries can be captured.")
     if (size := sum(case.size for case in steps)) > MAX_FILE_BYTES:
         found = f"the cases hold {size:,} bytes, and a vector file at most {MAX_FILE_BYTES:,}"
@@ -155,9 +155,8 @@ def _record(worker: Worker, target: Target, run: RunStep, unrecorded: set[str]) 
         parameters: Parameters = step.parameters or {}
         if swept:
             steps, frame = row.steps, swept.frame(parameters)
-            call = frame.call(
-                swept.inputs.make(step.data_name, step.pattern, frame.slots, parameters), row.timeout
-            )
+            data = swept.inputs.make(step.data_name, step.pattern, frame.slots, parameters)
+            call = frame.call(data, row.timeout)
         else:
             vectors = step.file and load_entry_vectors(step.file)
             assert step.file and vectors and step.position is not None
@@ -166,27 +165,16 @@ def _record(worker: Worker, target: Target, run: RunStep, unrecorded: set[str]) 
             steps, parameters = stated.calls, {**stated.parameters, **parameters}
             frame = bind(plan.entry, steps, parameters)
         [observation] = target.run(worker, [call])
-        outputs = [Output(slot, None, row.compare.get(slot.name)) for slot in frame.slots if slot.is_output]
-        verdict = judge(call, outputs, observation, detailed=False)
-        faults = [str(fault) for fault in verdict.faults if fault.code not in row.allow]
-        if problem := faults[0] if faults else verdict.unjudged:
+        if problem := why_unsound(row, frame.slots, call, observation):
             raise CannotJudge(f"nothing was captured, since {step.name} fails with {problem}")
-        given = zip(frame.slots, call.buffers, strict=True)
+        recorded = {name: value for name, value in parameters.items() if name not in unrecorded}
+        buffers = zip(frame.slots, call.buffers, strict=True)
+        inputs = {slot.name: encode(slot.from_bytes(b.data)) for slot, b in buffers if b.data is not None}
         seen = outputs_of(frame.slots, observation)
+        compared = [slot for slot in frame.slots if slot.is_output and not row.ignores(slot.name)]
+        expected = {slot.name: encode(seen[slot.name][slot.region]) for slot in compared}
         cases.append(
-            VectorCase(
-                name=step.name,
-                calls=steps,
-                parameters={name: value for name, value in parameters.items() if name not in unrecorded},
-                inputs={
-                    slot.name: encode(slot.from_bytes(b.data)) for slot, b in given if b.data is not None
-                },
-                expected={
-                    slot.name: encode(seen[slot.name][slot.region])
-                    for slot, _, comparison in outputs
-                    if not (comparison and comparison.ignore)
-                },
-            )
+            VectorCase(name=step.name, calls=steps, parameters=recorded, inputs=inputs, expected=expected)
         )
     return cases
 

@@ -11,7 +11,7 @@ from runner.devices.base import Argument, Build, Device, Signature, Trial
 from runner.errors import BuildError, CannotJudge
 from runner.execute.worker import Worker
 from runner.mutation.wgsl.linking import has_entry
-from runner.plan.layers import shown
+from runner.wording import shown
 
 _ENTRY = "pinned_constants"
 _SECONDS = 10

@@ -12,9 +12,9 @@ from runner.execute.builds import build_of
 from runner.execute.options import Listener, Options
 from runner.execute.pool import Pool, Task
 from runner.execute.worker import Worker
-from runner.plan.layers import shown
-from runner.results import Outcome, Report, Result
+from runner.results import UNNOTICED, Outcome, Report, Result
 from runner.steps.schedule import RunStep, Schedule
+from runner.wording import shown
 
 if TYPE_CHECKING:
     from runner.execute.source_probes import Texts
@@ -71,7 +71,7 @@ class DeviceRun:
 
     def emit(self, result: Result, part: Part) -> None:
         result.order = self.order(part, *result.order)
-        if result.kind != "device" and (not result.ok or result.outcome in ("survived", "uncovered")):
+        if result.kind != "device" and (not result.ok or result.outcome in UNNOTICED):
             words = ["runner", shown(self.loaded.path), "--device", self.device.name]
             if adapter := self.device.details.get("adapter"):
                 words += ["--adapter", adapter]

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from runner.execute.builds import build_of
 from runner.execute.prepare import Prepared
-from runner.plan.layers import shown
 from runner.steps.sweeps import label_of
+from runner.wording import shown
 
 
 def describe(prepared: Prepared) -> Iterator[str]:

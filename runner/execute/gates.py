@@ -4,10 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from runner.results import ExitCode, Gate, Report, Result, Spread
+from runner.results import UNNOTICED, ExitCode, Gate, Report, Result, Spread
 
 _RAN = ("passed", "failed", "killed", "survived", "equivalent")
-_UNNOTICED = ("survived", "uncovered")
 
 
 def conclude(report: Report) -> None:
@@ -19,14 +18,19 @@ def conclude(report: Report) -> None:
         report.results += judge_gates(report.gates, report.results)
     report.results.sort(key=lambda result: result.order)
     failures = [result for result in report.results if not result.ok]
-    ran = any(result.outcome in _RAN and result.basis != "model" for result in report.results)
+    ran = any(_ran(result) for result in report.results)
     if not ran and not report.shard and not failures:
         report.message = report.message or "nothing ran, so nothing was proved"
-    if report.message or any(result.outcome == "error" or result.kind == "device" for result in failures):
+    if report.message or any(result.could_not_judge for result in failures):
         report.exit_code = ExitCode.CANNOT_JUDGE
     else:
         report.exit_code = ExitCode.FAILED if failures else ExitCode.OK
     report.complete, report.ok = True, report.exit_code == ExitCode.OK
+
+
+def _ran(result: Result) -> bool:
+    """The check of a reference against captures runs no kernel."""
+    return result.outcome in _RAN and result.basis != "model"
 
 
 def judge_gates(gates: Sequence[Gate], results: Sequence[Result]) -> list[Result]:
@@ -57,7 +61,7 @@ def judge_gates(gates: Sequence[Gate], results: Sequence[Result]) -> list[Result
 
 
 def _min_cases(gate: Gate, group: Sequence[Result]) -> str | None:
-    ran = [result for result in group if result.outcome in _RAN and result.basis != "model"]
+    ran = [result for result in group if _ran(result)]
     gate.value = len(ran)
     if not ran:
         return "no case ran, so it proves nothing"
@@ -107,7 +111,7 @@ def _min_score(gate: Gate, group: Sequence[Result]) -> str | None:
     counts: Counter[str] = Counter(result.outcome for result in group if result.expect == "killed")
     if counts["skipped"]:
         return "the kernel must pass before its mutants are judged"
-    judged = counts["killed"] + sum(counts[outcome] for outcome in _UNNOTICED)
+    judged = counts["killed"] + sum(counts[outcome] for outcome in UNNOTICED)
     if not judged:
         return "no generated mutant was judged, so there is no score"
     gate.value = 100 * counts["killed"] / judged
@@ -116,7 +120,7 @@ def _min_score(gate: Gate, group: Sequence[Result]) -> str | None:
     if 100 * counts["killed"] >= gate.threshold * judged:
         return None
     for result in group:
-        result.ok &= result.outcome not in _UNNOTICED
+        result.ok &= result.outcome not in UNNOTICED
     return gate.message
 
 

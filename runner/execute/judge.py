@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from runner.cases.verdict import Verdict
 from runner.mutation.edits import diff
-from runner.plan.layers import shown
 from runner.plan.models import Plan
 from runner.plan.sets import CaseSet, Row, Width
 from runner.plan.source_probes import SourceProbe
 from runner.results import Location, Outcome, Result
 from runner.steps.schedule import CaseStep, MutantStep, RunStep
+from runner.wording import shown
 
 # How an accumulator that is too narrow shows. Any other fault is still a failure.
 _INEXACT = frozenset({"mismatch", "accumulator-wrap"})
@@ -58,7 +58,7 @@ def case_result(
     result.basis = step.basis
     if run.kind == "width":
         result.expect = "inexact" if expectation.inexact else "exact"
-    faults = [fault for fault in verdict.faults if fault.code not in expectation.allow]
+    faults = verdict.faults_beyond(expectation.allow)
     if verdict.wrong_case:
         result.outcome, result.ok, result.message = "failed", False, verdict.wrong_case
     elif verdict.blocked:

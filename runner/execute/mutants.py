@@ -22,6 +22,7 @@ from runner.faults import DIAGNOSTICS
 from runner.mutation.edits import Edit
 from runner.mutation.languages import Placement
 from runner.steps.schedule import MutantStep
+from runner.wording import plural
 
 if TYPE_CHECKING:
     from runner.execute.source_probes import Texts
@@ -152,18 +153,17 @@ def _hunt(replay: Replay, trying: Trying, reaching: Array) -> Finding:
         return replace(best, killed_by=killed_by) if trying.every_case else best
     if replay.trouble:
         raise replay.trouble
+    return _unnoticed(replay, mutant, reaching, counted)
 
-    cases = len(np.unique(replay.reach.case_of_call[counted]))
-    where = (
-        ""
-        if mutant.by is None
-        else " of " + (", ".join(sorted(mutant.by)) if len(mutant.by) == 1 else "the corpus")
-    )
-    message = (
-        f"{cases} case{'s' * (cases != 1)}{where} ran it, and none failed"
-        if cases
-        else f"no case{where} reaches it"
-    )
+
+def _unnoticed(replay: Replay, mutant: MutantStep, reaching: Array, counted: Array) -> Finding:
+    where = ""
+    if mutant.by is not None:
+        where = f" of {min(mutant.by)}" if len(mutant.by) == 1 else " of the corpus"
+    if cases := len(np.unique(replay.reach.case_of_call[counted])):
+        message = f"{cases} {plural(cases, 'case')}{where} ran it, and none failed"
+    else:
+        message = f"no case{where} reaches it"
     if other := next(replay.kills(reaching & ~counted), None):
         message += f"; {other[0].row} would kill it, if `by` said so"
     return Finding("survived" if cases else "uncovered", message)

@@ -14,10 +14,10 @@ from runner.errors import PlanError, suggest
 from runner.execute.options import Options
 from runner.execute.pool import Pool
 from runner.execute.worker import Worker
-from runner.plan.layers import shown
 from runner.plan.load import LoadedPlan, load_plan
 from runner.steps.compile import compile_plan
 from runner.steps.schedule import Schedule, Selection
+from runner.wording import shown
 
 
 @dataclass(frozen=True)

@@ -80,11 +80,7 @@ def repeats(record: Record, seen: Sequence[Observation]) -> bool:
 
 def faults_of(record: Record, observation: Observation) -> list[Fault]:
     assert isinstance(record.case, EntryCase)
-    return [
-        fault
-        for fault in record.case.judge(observation, detailed=False).faults
-        if fault.code not in record.allow
-    ]
+    return record.case.judge(observation, detailed=False).faults_beyond(record.allow)
 
 
 def _digest_of(record: Record, plan: Plan) -> bytes:

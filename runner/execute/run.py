@@ -12,8 +12,8 @@ from runner.execute.gates import conclude
 from runner.execute.options import Listener, Options, Silent
 from runner.execute.prepare import Prepared, prepare
 from runner.execute.stages import run_stages
-from runner.plan.layers import shown
 from runner.results import PlanInfo, Report, Result, Shard
+from runner.wording import shown
 
 
 def run_plans(paths: Sequence[Path], options: Options, listener: Listener | None = None) -> Report:

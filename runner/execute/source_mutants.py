@@ -8,15 +8,16 @@ from typing import NamedTuple
 from runner.cases.generators import GeneratorFailed, edited_copy
 from runner.cases.verdict import Verdict
 from runner.errors import BuildError, CannotJudge
+from runner.execute.builds import NONSENSE
 from runner.execute.judge import Finding
 from runner.execute.source_probes import Texts, judge_constants, judge_texts, probe_of
 from runner.execute.worker import Worker
 from runner.faults import Fault
 from runner.mutation.edits import Edit, apply
-from runner.plan.layers import shown
 from runner.plan.source_probes import ConstantsProbe, TextProbe
 from runner.steps.generated import generate
 from runner.steps.schedule import MutantStep, RunStep
+from runner.wording import shown
 
 # Judges a mutant by the cases, given the generated modules that it changes.
 ByCases = Callable[[Mapping[Path, str]], Finding]
@@ -107,7 +108,7 @@ def _check_copy(worker: Worker, texts: Texts, path: Path) -> None:
 
 def _is_read(worker: Worker, texts: Texts, edit: Edit) -> bool:
     """Whether even nonsense in the edit's place would have any effect."""
-    nonsense = apply(texts.sources[edit.path], replace(edit, replacement=" @ ] @ "))
+    nonsense = apply(texts.sources[edit.path], replace(edit, replacement=NONSENSE))
     try:
         return any(_effect_of(worker, texts, edit.path, nonsense))
     except GeneratorFailed:

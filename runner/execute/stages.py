@@ -11,7 +11,7 @@ from runner.execute.gates import judge_gates
 from runner.execute.judge import Finding
 from runner.execute.mutant_stage import MutantStage
 from runner.execute.pool import Flow, Task
-from runner.plan.sets import CaseSet, Width
+from runner.plan.sets import Width
 from runner.results import Gate, Rule
 
 
@@ -66,7 +66,7 @@ def _baselines(on: DeviceRun, started: dict[int, Task[Artifact]]) -> Flow[dict[i
 
 def _row_gates(on: DeviceRun) -> Iterator[Gate]:
     plan, kinds = on.loaded.plan, {step.row: step.kind for step in on.steps}
-    sets = {row.name: row for _, row in plan.rows if isinstance(row, CaseSet)}
+    sets = plan.case_sets
     for index, (_, row) in enumerate(plan.rows):
         if row.name not in kinds or row.name not in on.schedule.whole_rows:
             continue

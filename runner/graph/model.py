@@ -8,7 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, PlainValidator, ValidationError, ValidationInfo, model_validator
 
-from runner.errors import PlanError, suggest
+from runner.errors import PlanError, best_clue, suggest
 from runner.graph import nodes
 from runner.graph.interval import Interval
 from runner.graph.nodes import MAX_ELEMENTS, Dtype, Model, Name, Node, Policy, Ranged, Shape, Size
@@ -152,8 +152,7 @@ def parse_graph(data: object, place: object = "graph") -> Graph:
 
 
 def first_problem(error: ValidationError, place: object) -> PlanError:
-    # A misspelt key is also reported as a missing one; the unknown key is the better clue.
-    problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+    problem = best_clue(error)
     where = ".".join(map(str, problem["loc"]))
     match problem["type"]:
         case "extra_forbidden":

@@ -2,11 +2,12 @@
 
 from math import prod
 from pathlib import Path
-from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from runner.npy import read_npy
 
 Array = NDArray[Any]
 
@@ -53,9 +54,8 @@ class TensorReader:
     def _from_file(self, name: str) -> Array:
         path = self.folder / name
         try:
-            # Mapped, so that a header's claim is compared with the declared shape before any allocation.
-            values: Array = np.lib.format.open_memmap(path, mode="r")
-        except (OSError, ValueError, TokenError) as error:
+            values = read_npy(path)
+        except ValueError as error:
             raise ValueError(f"cannot read {name} as a .npy file: {error}") from error
         if path not in self.files:
             self.files.append(path)

@@ -62,7 +62,7 @@ def _of_set(key: Key, row: CaseSet, plan: Plan) -> Iterator[Inconsistency]:
         if functions[0] in functions[1:]:
             found = f"{functions[0]!r} would be its own reference"
             yield (*key, "reference"), found, "Name another entry, or a Python function."
-    filed = [other.name for _, other in plan.rows if isinstance(other, CaseSet) and other.files]
+    filed = [name for name, other in plan.case_sets.items() if other.files]
     yield from _unknown((*key, "agrees_with"), row.agrees_with, filed, "a set of vector files")
     yield from _unknown((*key, "search"), row.search, row.sweep, "a swept parameter")
     for name, (low, high, *stride) in row.search.items():

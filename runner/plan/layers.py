@@ -9,6 +9,7 @@ import tomli
 
 from runner.errors import PlanError
 from runner.plan.fields import Stated
+from runner.wording import shown
 
 MAX_PLAN_BYTES = 4 << 20
 
@@ -142,9 +143,3 @@ def place_of(key: Key, layers: list[Layer]) -> str:
     line = layer.line_of(key[: depth_of(key, layer.data)])
     words = "".join(f".{part}" if str(part).isidentifier() else f"[{part!r}]" for part in key)
     return ": ".join(filter(None, [shown(layer.path) + (f":{line}" if line else ""), words.lstrip(".")]))
-
-
-def shown(path: Path | str) -> str:
-    """A path as the user would type it from the working directory."""
-    path, here = Path(path), Path.cwd()
-    return str(path.relative_to(here) if path.is_relative_to(here) else path)

@@ -7,7 +7,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from runner.errors import PlanError, suggest
+from runner.errors import PlanError, best_clue, suggest
 from runner.plan.consistency import inconsistencies
 from runner.plan.descriptions import descriptions
 from runner.plan.layers import Key, Layer, merge, place_of, read_layers, row_name
@@ -49,8 +49,7 @@ def load_plan(path: Path) -> LoadedPlan:
     try:
         plan = Plan.model_validate(data)
     except ValidationError as error:
-        # A misspelt key is also reported as a missing one, and is the better clue.
-        problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        problem = best_clue(error)
         raise PlanError(place_of(_key_of(problem, data), layers), *_explain(problem)) from None
     path = layers[-1].path
     loaded = LoadedPlan(

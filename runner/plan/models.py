@@ -117,5 +117,9 @@ class Plan(Table):
     @property
     def rows(self) -> list[tuple[str, CaseSet | Width | SourceProbe]]:
         """Every corpus set, probe and width, each with its plan key."""
-        groups = {"corpus": self.corpus, "probe": self.probe, "width": self.width}
-        return [(key, row) for key in groups for row in getattr(self, key)]
+        return [(key, row) for key in ("corpus", "probe", "width") for row in getattr(self, key)]
+
+    @property
+    def case_sets(self) -> dict[str, CaseSet]:
+        """The corpus sets, and the probes that call entries, by name."""
+        return {row.name: row for _, row in self.rows if isinstance(row, CaseSet)}

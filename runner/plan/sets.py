@@ -196,6 +196,9 @@ class CaseSet(Row):
         stated = [value for source in self.inputs.values() for value in source.values or ()]
         return self.special or any(isinstance(value, float) and not math.isfinite(value) for value in stated)
 
+    def ignores(self, output: str) -> bool:
+        return output in self.compare and self.compare[output].ignore
+
     @property
     def steps(self) -> list[Step]:
         return self.calls or ([Step(entry=self.entry)] if self.entry else [])
@@ -248,6 +251,9 @@ class Width(Row):
     """Macros that this width adds or replaces."""
     sets: Annotated[list[Text], Field(min_length=1)] | None = None
     """The corpus sets to run, where not all."""
+
+    def runs(self, row: CaseSet) -> bool:
+        return not self.sets or row.name in self.sets
 
 
 class LeftOut(Table):

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from runner.report.overview import UNNOTICED, Cell, is_gate
+from runner.report.overview import Cell, is_gate
 from runner.report.text import count, first_few, place, small_diff
-from runner.results import Result
+from runner.results import UNNOTICED, Result
 
 _SHOWN_OF_A_SET = 3
 

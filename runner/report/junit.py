@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
 from runner.report.attention import details
-from runner.report.overview import Cell, cells_of, could_not_judge, state, verdict_of
+from runner.report.overview import Cell, cells_of, state, verdict_of
 from runner.report.text import harmless, one_line
 from runner.results import Report, Result
 
@@ -51,7 +51,7 @@ def _test(result: Result) -> TestCase:
     test = TestCase(harmless(result.name), one_line(".".join([result.plan, result.device, *group])))
     text = details(result) or result.outcome
     if not result.ok:
-        verdict = Error if could_not_judge(result) else Failure
+        verdict = Error if result.could_not_judge else Failure
         _judge(test, verdict, ", ".join(result.faults) or result.outcome, text)
     elif result.outcome == "skipped":
         _judge(test, Skipped, "skipped", text)

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from runner.report.text import count
-from runner.results import ExitCode, Gate, Kind, Report, Result
+from runner.results import UNNOTICED, ExitCode, Gate, Kind, Report, Result
 
 Tone = Literal["good", "bad", "neutral"]
 COLUMNS = ("plan", "device", "result", "cases", "probes", "widths", "mutants")
-UNNOTICED = ("survived", "uncovered")
 
 
 class Verdict(NamedTuple):
@@ -71,12 +70,8 @@ def is_gate(result: Result) -> bool:
     return result.kind == "mutant" and result.origin is None
 
 
-def could_not_judge(result: Result) -> bool:
-    return not result.ok and (result.outcome == "error" or result.kind == "device")
-
-
 def _cell_verdict(results: list[Result], report: Report) -> Verdict:
-    if unjudged := next(filter(could_not_judge, results), None):
+    if unjudged := next((result for result in results if result.could_not_judge), None):
         return Verdict("ERROR", "bad", unjudged.message)
     if not all(result.ok for result in results):
         return Verdict("FAILED", "bad")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from textwrap import dedent
 
 from runner.results import Location
+from runner.wording import plural
 
 # What a terminal obeys or XML forbids, and the marks that reorder text. Tab and newline stay.
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -26,7 +27,7 @@ def one_line(text: str) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {plural(number, noun)}"
 
 
 def first_few(names: Sequence[str], limit: int = 3) -> str:

@@ -10,7 +10,6 @@ from runner.cases.usercode import code_digest
 from runner.errors import PlanError
 from runner.mutation.languages import language_of
 from runner.plan.fields import PythonName
-from runner.plan.layers import shown
 from runner.plan.load import LoadedPlan
 from runner.plan.sets import CaptureSet, CaseSet, Probe, Width
 from runner.plan.source_probes import SourceProbe, TextProbe
@@ -23,6 +22,7 @@ from runner.steps.sources import read_sources
 from runner.steps.sweeps import Sweep
 from runner.steps.tables import MAX_CASES
 from runner.steps.variants import variants_of
+from runner.wording import shown
 
 if TYPE_CHECKING:
     from runner.steps.files import VectorFiles
@@ -75,7 +75,7 @@ def _fingerprint(
 ) -> str:
     """Of contents and not of paths, nor of the name that a folder gives, since shards run anywhere."""
     plan = loaded.plan
-    sets = [row for _, row in plan.rows if isinstance(row, CaseSet)]
+    sets = plan.case_sets.values()
     named = [plan.kernel.driver, *(name for row in sets for name in (row.reference, row.table))]
     named += [source.generator for row in sets for source in row.inputs.values()]
     named += [row.generator for row in plan.probe if isinstance(row, TextProbe)]
@@ -102,7 +102,7 @@ class _RunCompiler:
         plan = self._loaded.plan
         variants = variants_of(self._loaded, ("kernel", "defines"), plan.kernel.defines)
         for row in plan.corpus:
-            widths = [width for width in plan.width if row.name in (width.sets or [row.name])]
+            widths = [width for width in plan.width if width.runs(row)]
             try:
                 self._add("case", row, None, variants)
             except PlanError as error:
@@ -124,7 +124,7 @@ class _RunCompiler:
             matrix = plan.kernel.defines | width.defines
             wide = variants_of(self._loaded, ("width", width.name, "defines"), matrix)
             for row in plan.corpus:
-                if row.name in (width.sets or [row.name]):
+                if width.runs(row):
                     self._add("width", row, width, wide)
 
     def _add_source_probe(self, probe: SourceProbe, variants: list[Variant]) -> None:

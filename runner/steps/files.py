@@ -8,12 +8,13 @@ from runner.cases.entry_case import EntryCase
 from runner.cases.entry_vectors import EntryVectors, VectorCase, load_entry_vectors, vector_case
 from runner.cases.graph_case import load_driver, vector_at
 from runner.errors import PlanError
-from runner.plan.layers import Key, shown
+from runner.plan.layers import Key
 from runner.plan.load import LoadedPlan
 from runner.plan.sets import CaseSet, Width
 from runner.results import CaptureInfo
 from runner.steps.schedule import CaseStep
 from runner.steps.tables import Point
+from runner.wording import shown
 
 # A graph takes many calls, whatever its size.
 _GRAPH_SIZE = 32_000

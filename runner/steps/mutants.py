@@ -8,12 +8,12 @@ from runner.errors import suggest
 from runner.mutation import edits
 from runner.mutation.edits import Edit
 from runner.mutation.languages import language_of
-from runner.plan.layers import shown
 from runner.plan.load import LoadedPlan
 from runner.plan.models import DeclaredMutant, Plan
 from runner.plan.source_probes import ConstantsProbe
 from runner.results import Location
 from runner.steps.schedule import MutantStep
+from runner.wording import plural, shown
 
 
 def mutant_steps(
@@ -56,7 +56,7 @@ def _declared(loaded: LoadedPlan, mutant: DeclaredMutant, sources: Mapping[Path,
     if not spans:
         raise loaded.error(key, f"{needle!r} matches nowhere in {shown(path)}", _nearest(text, needle))
     lines = ", ".join(str(edits.position(text, start)[0]) for start, _ in spans[:10])
-    found = f"{needle!r} matches {len(spans)} time{'s' * (len(spans) > 1)} in {shown(path)} (line {lines})"
+    found = f"{needle!r} matches {len(spans)} {plural(len(spans), 'time')} in {shown(path)} (line {lines})"
     if mutant.occurrence and mutant.occurrence > len(spans):
         raise loaded.error(key, f"{found}, and `occurrence` is {mutant.occurrence}", "Count from 1.")
     if len(spans) > 1 and not (mutant.all or mutant.occurrence):

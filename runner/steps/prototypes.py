@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from runner.devices.base import Argument, Signature
 from runner.mutation.c.lexing import masked
-from runner.plan.layers import shown
 from runner.plan.load import LoadedPlan
 from runner.steps.schedule import RunStep, Variant
+from runner.wording import shown
 
 _QUALIFIER = re.compile(r"\b(?:const|volatile|_*restrict_*)\b")
 _PARAMETER = re.compile(r"(?P<type>\w[\w: ]*?) ?(?:(?P<mark>[*&]) ?| )\w+ ?(?P<axes>\[[^]]*\])?")

@@ -44,6 +44,10 @@ class CaseStep(NamedTuple):
     refusal: int | None = None  # which of the set's refusals changes the case
     basis: Basis | None = None
 
+    @property
+    def is_graph(self) -> bool:
+        return self.file is not None and self.position is None
+
 
 @dataclass
 class RunStep:
@@ -101,7 +105,3 @@ class Schedule:
     fingerprint: str  # equal in every shard of one run
     generator_files: frozenset[Path] = frozenset()  # sources that no compiler reads
     captures: list[CaptureInfo] = field(default_factory=list)
-
-    @property
-    def is_empty(self) -> bool:
-        return not self.mutants and not any(run.cases for run in self.runs)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from runner.errors import PlanError
 from runner.mutation.includes import includes
-from runner.plan.layers import shown
 from runner.plan.load import LoadedPlan
+from runner.wording import shown
 
 COMPILED = (".c", ".cc", ".cpp", ".cxx", ".wgsl")
 _HEADERS = (".h", ".hh", ".hpp", ".hxx")

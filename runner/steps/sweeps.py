@@ -117,7 +117,7 @@ class Sweep:
                 raise self._error((key, name), f"{name!r} is not {what}", suggest(name, known))
         if clash := parameters.keys() & {slot.name for slot in slots}:
             raise self._error("sweep", f"{min(clash)!r} is a buffer", "Give its data under `inputs`.")
-        if all(name in row.compare and row.compare[name].ignore for name in outputs):
+        if all(map(row.ignores, outputs)):
             remedy = "The entry needs an `out` or `inout` buffer, or `returns`, that is not ignored."
             raise self._error("entry", "no output would be compared", remedy)
         offers: list[tuple[Key, Function | str | None, list[str]]] = [

@@ -11,11 +11,10 @@ import tomli
 import tomli_w
 
 from runner.mutation.edits import diff
-from runner.plan.layers import shown
 from runner.plan.models import Plan
-from runner.plan.sets import CaseSet
 from runner.strengthen.campaign import Strengthened
 from runner.strengthen.spaces import lattices_of
+from runner.wording import shown
 
 _SAME_CODE = "its optimised object code is the original's"
 
@@ -45,13 +44,9 @@ def findings(outcome: Strengthened) -> Iterator[str]:
     )
 
 
-def _sets(plan: Plan) -> dict[str, CaseSet]:
-    return {row.name: row for _, row in plan.rows if isinstance(row, CaseSet)}
-
-
 def _limits(outcome: Strengthened) -> Iterator[str]:
     """Where the search was allowed to look, which is the usual reason that it found nothing."""
-    sets, called = _sets(outcome.plan), set()
+    sets, called = outcome.plan.case_sets, set()
     for name, count in outcome.tried.items():
         lattices = lattices_of(sets[name])
         ranges = ", ".join(f"{parameter} {_extent(lattice)}" for parameter, lattice in lattices.items())
@@ -81,7 +76,7 @@ def _named_killers(outcome: Strengthened) -> Iterator[str]:
 
 def _row_for(plan: Plan, source: str, vectors: Collection[Path]) -> str:
     """The set that lists the vectors already, or else a name that is free."""
-    for name, row in _sets(plan).items():
+    for name, row in plan.case_sets.items():
         if {path for pattern in row.files or () for path in pattern.files()} >= set(vectors):
             return name
     taken = {row.name for _, row in plan.rows}
@@ -91,7 +86,7 @@ def _row_for(plan: Plan, source: str, vectors: Collection[Path]) -> str:
 
 def plan_rows(outcome: Strengthened, plan_folder: Path) -> str:
     """Empty when the plan needs no new row."""
-    plan, sets = outcome.plan, _sets(outcome.plan)
+    plan, sets = outcome.plan, outcome.plan.case_sets
     # A first corpus set would stop the probes from counting as killers.
     table = "corpus" if plan.corpus else "probe"
     rows = []

@@ -15,7 +15,7 @@ from runner.execute.options import Listener, Options
 from runner.execute.prepare import Prepared, prepare
 from runner.execute.stages import run_stages
 from runner.plan.models import Plan
-from runner.results import Report
+from runner.results import UNNOTICED, Report
 from runner.steps.schedule import MutantStep, RunStep
 from runner.strengthen.search import Round, search
 
@@ -54,7 +54,7 @@ def strengthen(path: Path, options: Options, folder: Path, tries: int, listener:
                     f"the plan must pass before it is strengthened. {result.name}: {result.message}"
                 )
         mutants = (result for result in report.results if result.kind == "mutant")
-        alive = {r.name for r in mutants if r.outcome in ("survived", "uncovered") and r.expect == "killed"}
+        alive = {r.name for r in mutants if r.outcome in UNNOTICED and r.expect == "killed"}
         outcome = Strengthened(loaded.path, loaded.plan, device, len(alive), schedule.sources)
         outcome.reached = {r.name for r in report.results if r.outcome == "survived"}
         survivors = [mutant for mutant in schedule.mutants if mutant.name in alive]
@@ -81,9 +81,7 @@ def _searchable(prepared: Prepared, device: Device, left_out: set[str]) -> Itera
     """The steps that can say what a new input must give: by a reference, or by the interpreter."""
     plan = prepared.worker.plans[0].plan
     for run in prepared.schedules[0].runs:
-        graphs = [
-            case for case in run.cases if case.file and case.position is None and case.name not in left_out
-        ]
+        graphs = [case for case in run.cases if case.is_graph and case.name not in left_out]
         swept = [case for case in run.cases if case.pattern and run.kind != "width"]
         if run.is_for(device.name) and (graphs or swept):
             expectation = expectation_of(plan, run)

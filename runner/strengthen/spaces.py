@@ -171,7 +171,7 @@ class GraphSpace:
         scratch: Path,
     ) -> None:
         self._plan, self._expectation, self._defines = plan, expectation, defines
-        self._graphs = [case.file for case in run.cases if case.file and case.position is None]
+        self._graphs = [case.file for case in run.cases if case.file and case.is_graph]
         self._literals, self._scratch = literals, scratch
 
     def draw(self, rng: np.random.Generator) -> Candidate:

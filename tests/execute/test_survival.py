@@ -182,3 +182,9 @@ def test_output_that_cannot_be_written_is_not_taken_for_a_verdict(project):
             subprocess.run(words, cwd=project.path, env=environment(), stdout=full, stderr=full).returncode
             == 3
         )
+
+
+def test_a_reference_that_dies_of_a_signal_without_a_name_is_an_error(project):
+    reference = "import os, signal\n\ndef twice(x):\n    os.kill(os.getpid(), signal.SIGRTMIN + 1)\n"
+    ran = tiny(project).write({"ref.py": reference}).run("-k", "n=3,zero")
+    assert (ran.code, "was killed by signal" in ran.one(kind="case")["message"]) == (3, True), ran

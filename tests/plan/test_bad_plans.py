@@ -112,3 +112,10 @@ def test_a_file_that_is_not_utf8_is_refused_by_name(project):
     text = (tiny(project).path / "plan.toml").read_text()
     ran = project.write({"plan.toml": text.encode("utf-16")}).command("check", "plan.toml")
     assert (ran.code, "Save the file as UTF-8" in ran.stderr) == (2, True), ran
+
+
+def test_an_npy_file_with_a_damaged_header_is_refused_by_name(project):
+    header = b"{'descr': '<i2', 'shape': (3,\n"
+    damaged = b"\x93NUMPY\x01\x00" + len(header).to_bytes(2, "little") + header
+    ran = tiny(project, "inputs.x.file = 'x.npy'").write({"x.npy": damaged}).command("check", "plan.toml")
+    assert (ran.code, "x.npy, which is not a plain .npy file" in ran.stderr) == (2, True), ran

@@ -3,9 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from runner.report.overview import UNNOTICED
 from runner.report.text import count
-from runner.results import Report, Result
+from runner.results import UNNOTICED, Report, Result
 
 
 @dataclass
