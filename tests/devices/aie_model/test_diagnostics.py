@@ -41,7 +41,7 @@ def test_a_near_miss_raises_no_alarm(ran, which, code, line):
 
 
 def test_every_branch_is_judged(ran):
-    assert len(ran.results(set="attempt")) == len(BRANCHES) == 32
+    assert len(ran.results(set="attempt")) == len(BRANCHES) == 34
 
 
 def test_an_approximation_that_no_output_uses_is_harmless(ran):

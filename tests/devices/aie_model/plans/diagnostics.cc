@@ -44,6 +44,8 @@ extern "C" void attempt(int16_t *x, int16_t *y, int which, int k) {
     case 29: ((Half *)(x + 8 * k))->unpack(); break;  // misaligned: member through a pointer
     case 30: aie::store_v(y, ((Half *)x)[-k]); break;  // out-of-bounds: pointer
     case 31: ((Half *)y)[k] = ((Half *)x)[k]; break;  // a sound pointer
+    case 32: aie::to_fixed(*(aie::vector<float, 8> *)(x + 8 * k)); break;  // misaligned: conversion through a pointer
+    case 33: extract_v8int16(*(Half *)(x + 8 * k), 0); break;  // misaligned: intrinsic through a pointer
   }
 }
 

@@ -45,8 +45,8 @@ template <class To = int32, unsigned Elems, class From>
 AIEM_INLINE vector<To, Elems> to_fixed(const vector<From, Elems> &v, int shift = 0) {
   constexpr bool native = std::is_same_v<From, bfloat16> && Utils::is_one_of_v<To, int16, int32>;
   double scale = std::ldexp(1.0, shift);
-  return model::generate<vector<To, Elems>>([&v, scale](unsigned i) AIEM_LAMBDA {
-    return model::float_to_fixed<std::conditional_t<native, int32, To>, native>(model::lane(v, i), scale);
+  return model::generate<vector<To, Elems>>([&from = v.loaded(), scale](unsigned i) AIEM_LAMBDA {
+    return model::float_to_fixed<std::conditional_t<native, int32, To>, native>(model::lane(from, i), scale);
   });
 }
 

@@ -36,7 +36,7 @@ AIEM_INLINE decltype(auto) lift(Arg &&x) {
     return api_t<typename X::storage_t>(x);
   else if constexpr (requires { x.to_accum(); })
     return x.to_accum();
-  else if constexpr (LaneRef<X> || detail::is_vector_ref_v<X>)
+  else if constexpr (LaneRef<X> || Vector<X>)
     return plain(x);
   else
     return (x);
