@@ -41,7 +41,8 @@ def contents(plan: PathName | LoadedPlan) -> Contents:
     for step in schedule.runs:
         sets.setdefault(step.row, []).extend(case.name for case in step.cases)
     declared = [mutant.name for mutant in schedule.mutants if not mutant.operator]
-    return Contents(sets, declared, [mutant.name for mutant in schedule.mutants if mutant.operator])
+    generated = [mutant.name for mutant in schedule.mutants if mutant.operator]
+    return Contents(sets, declared, generated)
 
 
 def run(

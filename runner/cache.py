@@ -132,7 +132,10 @@ class Cache:
             for used, size, entry in entries:
                 if total <= limit or now - used < _IN_USE_SECONDS:
                     break
-                shutil.rmtree(entry) if entry.is_dir() else entry.unlink()
+                if entry.is_dir():
+                    shutil.rmtree(entry)
+                else:
+                    entry.unlink()
                 total -= size
 
 

@@ -32,13 +32,11 @@ class PlanFile(pytest.File):
         except (PlanError, CannotJudge) as error:
             raise self.CollectError(inert(str(error))) from None
         keys = {row.name: key for key, row in loaded.plan.rows}
-        parts: list[tuple[str, Part, list[str]]] = [
-            *((f"{keys[name]}[{name}]", ("set", name), cases) for name, cases in contents.sets.items()),
-            *(
-                (f"mutant[{name}]", ("mutant", name), [name])
-                for name in contents.declared + contents.generated
-            ),
-        ]
+        parts: list[tuple[str, Part, list[str]]] = []
+        for name, cases in contents.sets.items():
+            parts.append((f"{keys[name]}[{name}]", ("set", name), cases))
+        for name in contents.declared + contents.generated:
+            parts.append((f"mutant[{name}]", ("mutant", name), [name]))
         if loaded.plan.mutation.generate:
             parts.append(("score", ("score", ""), contents.generated))
         self._count = len(parts)

@@ -70,9 +70,8 @@ def _judge(plan: Plan, model: SweptSet, captured: Captured, run: RunCalls) -> Ve
 def _as_written(case: EntryCase, fill: int) -> bytes:
     """The returned buffers, as a kernel that is the model would leave them."""
     parts = []
-    for (slot, expected, _), buffer in zip(
-        case.outputs, (b for b in case.call.buffers if b.returned), strict=True
-    ):
+    returned = [buffer for buffer in case.call.buffers if buffer.returned]
+    for (slot, expected, _), buffer in zip(case.outputs, returned, strict=True):
         before = slot.from_bytes(buffer.data or bytes([fill]) * slot.size)
         after = before.copy()
         if expected is not None:

@@ -66,9 +66,8 @@ class _Comparer:
         slot, region = self.slot, self.slot.region
         self.runs = [slot.from_bytes(first), slot.from_bytes(second)]
         self.before = [slot.from_bytes(initial or bytes([fill]) * slot.size) for fill in FILLS]
-        self.kept = np.logical_and(
-            *(bits_of(a) == bits_of(b) for a, b in zip(self.runs, self.before, strict=True))
-        )
+        unchanged = [bits_of(a) == bits_of(b) for a, b in zip(self.runs, self.before, strict=True)]
+        self.kept = unchanged[0] & unchanged[1]
         self.inside = slot.to_write()
         self.expected = self.runs[0].copy()
         self.stated = output.expected is not None
@@ -116,10 +115,8 @@ class _Comparer:
 
     def _bytes_that_differ(self, marks: Array, wanted: Sequence[Array]) -> int:
         """Of the marked elements, under either fill."""
-        first, second = (
-            bits_of(a)[marks] ^ bits_of(b)[marks] for a, b in zip(self.runs, wanted, strict=True)
-        )
-        return int(np.count_nonzero((first | second).view(np.uint8)))
+        flipped = [bits_of(a)[marks] ^ bits_of(b)[marks] for a, b in zip(self.runs, wanted, strict=True)]
+        return int(np.count_nonzero((flipped[0] | flipped[1]).view(np.uint8)))
 
     def add_what_if(self, verdict: Verdict, cause: Fault, data: bytes) -> None:
         other = self.slot.from_bytes(data)

@@ -32,10 +32,8 @@ class EntryCase:
         for slot, expected, comparison in self.outputs if detailed else ():
             if expected and (is_float(slot.dtype) or comparison) and not (comparison and comparison.ignore):
                 values = np.frombuffer(expected, numpy_dtype(slot.dtype))
-                verdict.spreads = {
-                    **(verdict.spreads or {}),
-                    slot.name: spread_of(values, slot.dtype, comparison),
-                }
+                verdict.spreads = verdict.spreads or {}
+                verdict.spreads[slot.name] = spread_of(values, slot.dtype, comparison)
         return verdict
 
     def digest(self) -> str:

@@ -1,13 +1,14 @@
 """Vector files of kind `entry`: calls with their inputs and expected outputs."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import Field, ValidationError
 
 from runner.cases.arrays import Array, Misfit, bits_of, fit, is_float, numpy_dtype, shaped
 from runner.cases.entry_case import EntryCase, entry_case
@@ -18,13 +19,13 @@ from runner.graph.model import first_problem
 from runner.graph.vector import read_json
 from runner.plan.fields import Parameter, Table, Text
 from runner.plan.models import Plan
-from runner.plan.sets import CaseSet, Step, step_from_name
+from runner.plan.sets import Calls, CaseSet
 from runner.wording import shown
 
 
 class VectorCase(Table):
     name: Text
-    calls: Annotated[list[Annotated[Step, BeforeValidator(step_from_name)]], Field(min_length=1)]
+    calls: Calls
     parameters: dict[str, Parameter] = Field(default_factory=dict)
     # Nested or flat lists in plain order. A float is a number, or its bits as a string like "0x3f80".
     inputs: dict[str, list[Any]] = Field(default_factory=dict)
@@ -49,9 +50,8 @@ def load_entry_vectors(path: Path) -> EntryVectors | None:
         vectors = EntryVectors.model_validate(data)
     except ValidationError as error:
         first = first_problem(error, shown(path))
-        raise PlanError(
-            first.place, first.found, "Correct it; docs/capture.md describes the format."
-        ) from None
+        remedy = "Correct it; docs/capture.md describes the format."
+        raise PlanError(first.place, first.found, remedy) from None
     if vectors.capture and (problem := next(contradictions(data), None)):
         found = f"the file contradicts itself: {problem}"
         raise PlanError(shown(path), found, "Restore it, or run `runner capture` again.")
@@ -62,9 +62,8 @@ def vector_case(path: Path, stated: VectorCase, plan: Plan, row: CaseSet, define
     place = f"{shown(path)}: case {stated.name!r}"
     for step in stated.calls:
         if step.entry not in plan.entry:
-            raise PlanError(
-                place, f"{step.entry!r} is not an entry of the plan", suggest(step.entry, plan.entry)
-            )
+            found = f"{step.entry!r} is not an entry of the plan"
+            raise PlanError(place, found, suggest(step.entry, plan.entry))
     try:
         frame = bind(plan.entry, stated.calls, {**stated.parameters, **defines})
         slots = {slot.name: slot for slot in frame.slots}
@@ -88,16 +87,12 @@ def decode(values: list[Any], dtype: str) -> Array:
             raise Misfit(f"{wrong[0]!r:.40}, which is not an integer")
         return fit(items, dtype)
     array = fit([0.0 if isinstance(item, str) else item for item in flat], dtype)
+    digits = 2 * array.itemsize
+    hex_bits = re.compile(f"0x[0-9a-fA-F]{{{digits}}}")
     for index, item in enumerate(flat):
         if isinstance(item, str):
-            if (
-                len(item) != 2 + 2 * array.itemsize
-                or item[:2] != "0x"
-                or item[2:].strip("0123456789abcdefABCDEF")
-            ):
-                raise Misfit(
-                    f"{item!r:.40}, which is not 0x and the {2 * array.itemsize} hex digits of a {dtype}"
-                )
+            if not hex_bits.fullmatch(item):
+                raise Misfit(f"{item!r:.40}, which is not 0x and the {digits} hex digits of a {dtype}")
             bits_of(array)[index] = int(item, 16)
     return array.reshape(items.shape).astype(numpy_dtype(dtype), copy=False)
 

@@ -86,9 +86,8 @@ class Slot:
         rank = len(self.shape)
         if not self.blocks:
             return list(self.shape), list(self.order or range(rank))
-        split = [
-            n for length, block in zip(self.shape, self.blocks, strict=True) for n in (length // block, block)
-        ]
+        pairs = zip(self.shape, self.blocks, strict=True)
+        split = [part for length, block in pairs for part in (length // block, block)]
         return split, [2 * (axis % rank) + axis // rank for axis in self.order or range(2 * rank)]
 
 
@@ -113,9 +112,8 @@ def resolve_dtype(dtype: str, parameters: Parameters) -> str:
         dtype = dtype.replace(f"{{{name}}}", str(value))
     dtype = {"float": "float32", "double": "float64"}.get(dtype, dtype.removesuffix("_t"))
     if dtype not in ITEM_SIZES:
-        raise ExpressionError(
-            f"{dtype!r} is not a dtype", f"Only a define can stand in {{}}. {suggest(dtype, ITEM_SIZES)}"
-        )
+        remedy = f"Only a define can stand in {{}}. {suggest(dtype, ITEM_SIZES)}"
+        raise ExpressionError(f"{dtype!r} is not a dtype", remedy)
     return dtype
 
 
@@ -141,16 +139,10 @@ def bind(
         part: Key = ()
         try:
             # A scalar that the step sets also stands for its name in this entry's shapes.
-            stated = (
-                [arg.name for arg in entry.args if not arg.role and arg.name in step.args]
-                if step.args
-                else []
-            )
-            local = (
-                {**parameters, **{n: evaluate(step.args[n], parameters) for n in stated}}
-                if stated
-                else parameters
-            )
+            stated, local = [], parameters
+            if step.args:
+                stated = [arg.name for arg in entry.args if not arg.role and arg.name in step.args]
+                local = {**parameters, **{name: evaluate(step.args[name], parameters) for name in stated}}
             for arg in entry.args:
                 part = ("args", arg.name)
                 if arg.role:
@@ -170,20 +162,16 @@ def bind(
             part = ()
             if entry.returns:
                 dtype = resolve_dtype(entry.returns, local)
-                args.append(
-                    place(Slot(str(step.args.get(RETURN, RETURN)), "out", dtype, (1,), ITEM_SIZES[dtype]))
-                )
+                named = str(step.args.get(RETURN, RETURN))
+                args.append(place(Slot(named, "out", dtype, (1,), ITEM_SIZES[dtype])))
             dispatch = tuple(evaluate_count(count, local) for count in entry.dispatch or ())
             overrides = tuple((name, evaluate(value, local)) for name, value in entry.overrides.items())
             repeat = evaluate_count(step.repeat, parameters)
             _within(len(invocations) + repeat, MAX_INVOCATIONS, "calls in one case")
             invocations += [Invocation(step.entry, tuple(args), dispatch, overrides)] * repeat
             _within(len(slots), MAX_BUFFERS, "buffers in one case")
-            _within(
-                sum([slot.size + slot.overread for slot in slots.values()]),
-                MAX_CALL_BYTES,
-                "bytes in one case",
-            )
+            size = sum([slot.size + slot.overread for slot in slots.values()])
+            _within(size, MAX_CALL_BYTES, "bytes in one case")
         except ExpressionError as error:
             raise BindError((*key, *part), error.found, error.remedy) from None
     if not invocations:

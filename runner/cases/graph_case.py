@@ -19,6 +19,7 @@ from runner.graph.interpreter import interpret
 from runner.graph.offload import Driver, DriverError, offload
 from runner.graph.outcome import first_difference
 from runner.graph.vector import Vector, load_vector
+from runner.plan.fields import Glob
 from runner.plan.models import Plan
 from runner.plan.sets import Step
 from runner.wording import shown
@@ -32,9 +33,8 @@ def load_driver(plan: Plan) -> Driver:
     for member in ("declines", "compute", "moves_and_limits"):
         if not hasattr(driver, member) or isinstance(driver, type):
             found = f"{plan.kernel.driver.name} is not an object with `{member}`"
-            raise PlanError(
-                shown(plan.kernel.driver.file), found, "See the driver interface in docs/graphs.md."
-            )
+            remedy = "See the driver interface in docs/graphs.md."
+            raise PlanError(shown(plan.kernel.driver.file), found, remedy)
     return driver
 
 
@@ -62,9 +62,8 @@ class GraphCase:
         if difference := first_difference(vector.expected, outcome):
             verdict.faults.insert(0, Fault("mismatch", difference))
         if verdict.calls:
-            tensors = (
-                t for step in vector.expected.steps for t in (*step.outputs.values(), *step.state.values())
-            )
+            steps = vector.expected.steps
+            tensors = (tensor for step in steps for tensor in (*step.outputs.values(), *step.state.values()))
             verdict.compared = sum(tensor.size for tensor in tensors) + bool(vector.expected.stop)
         return verdict
 
@@ -72,9 +71,8 @@ class GraphCase:
         """Of all that decides the verdict, besides the calls."""
         assert plan.kernel.driver
         code = usercode.code_digest(plan.kernel.driver, tuple(plan.kernel.python_path))
-        return digest(
-            self.bits, self.defines, code, *(file.read_bytes() for file in vector_at(self.path).files)
-        )
+        contents = [file.read_bytes() for file in vector_at(self.path).files]
+        return digest(self.bits, self.defines, code, *contents)
 
 
 def graph_case(
@@ -99,7 +97,7 @@ def graph_case(
 
 
 @cache
-def _matches(glob: Any) -> frozenset[Path]:
+def _matches(glob: Glob) -> frozenset[Path]:
     return frozenset(glob.files())
 
 

@@ -16,7 +16,8 @@ from runner.npy import read_npy
 from runner.plan.expressions import evaluate
 from runner.plan.sets import CaseSet, Input
 
-EDGES = ("minimum", "maximum", "zero", "extremes")
+_UNIFORM = ("minimum", "maximum", "zero")  # One value throughout, so nothing is drawn.
+EDGES = (*_UNIFORM, "extremes")
 FLOAT_RANGE = (-4.0, 4.0)
 GENERATOR_EXTRAS = ("rng", "shape", "dtype")
 
@@ -95,7 +96,7 @@ class InputMaker:
         chosen: Mapping[str, Array] | None = None,
     ) -> dict[str, Array]:
         """`name` and the plan's seed alone decide what is drawn, for the buffers not already `chosen`."""
-        uses_rng = bool(self.generators) or pattern not in EDGES[:3]
+        uses_rng = bool(self.generators) or pattern not in _UNIFORM
         rng: Any = np.random.default_rng(int(digest(self._seed, name), 16)) if uses_rng else None
         ranges = self.ranges(slots, parameters)
         inputs: dict[str, Array] = {}
@@ -117,11 +118,15 @@ class InputMaker:
         return inputs
 
 
+def nearest_zero(ends: Range) -> Any:
+    return min(max(0, ends[0]), ends[1])
+
+
 def draw(pattern: str, slot: Slot, ends: Range, rng: np.random.Generator) -> Array:
     low, high = ends
     dtype = numpy_dtype(slot.dtype)
-    if pattern in EDGES[:3]:
-        value = low if pattern == "minimum" else high if pattern == "maximum" else min(max(0, low), high)
+    if pattern in _UNIFORM:
+        value = {"minimum": low, "maximum": high, "zero": nearest_zero(ends)}[pattern]
         return np.full(slot.shape, value, dtype)
     if pattern == "extremes":
         return np.take(np.array(ends, dtype), rng.integers(0, 2, slot.shape, np.uint8))

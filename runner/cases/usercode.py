@@ -110,12 +110,11 @@ class Function:
         return next((name for name in self._needed if name not in offered), None)
 
     def __call__(self, offered: Mapping[str, Any], seconds: float) -> Any:
-        given = (
-            offered if self._takes_all else {name: offered[name] for name in self._names if name in offered}
-        )
+        if not self._takes_all:
+            offered = {name: offered[name] for name in self._names if name in offered}
         _imports.activate(self._folders)
         with guarded(self._label, seconds):
-            return self._function(**given)
+            return self._function(**offered)
 
 
 def _on_alarm(*_: object) -> None:
@@ -131,6 +130,12 @@ def _set_timers(seconds: float) -> float:
     # Code that is stuck in C never runs a Python handler. The CPU timer then ends the whole worker.
     signal.setitimer(signal.ITIMER_PROF, seconds and 2 * seconds + 1)
     return signal.setitimer(signal.ITIMER_REAL, seconds)[0]
+
+
+def _is_the_users(filename: str) -> bool:
+    path = Path(filename)
+    installed = path.is_relative_to(_OURS) or "-packages" in filename
+    return path.is_relative_to(_imports.active[0]) and not installed
 
 
 @contextmanager
@@ -152,10 +157,7 @@ def guarded(label: str, seconds: float) -> Iterator[None]:
         raise
     except (Exception, SystemExit, KeyboardInterrupt) as error:
         frames = traceback.extract_tb(error.__traceback__)
-        theirs = [f for f in frames if Path(f.filename).is_relative_to(_imports.active[0])]
-        theirs = [
-            f for f in theirs if not Path(f.filename).is_relative_to(_OURS) and "-packages" not in f.filename
-        ]
+        theirs = [frame for frame in frames if _is_the_users(frame.filename)]
         where = f" at {shown(theirs[-1].filename)}:{theirs[-1].lineno}" if theirs else ""
         raise CannotJudge(f"{label} raised {type(error).__name__}{where}: {error}") from error
 

@@ -14,18 +14,8 @@ import click
 
 from runner.errors import CannotJudge, PlanError
 
-# Command name to module; each defines `command`.
-_COMMANDS = {
-    "run": "run",
-    "check": "check",
-    "devices": "devices",
-    "init": "init",
-    "schema": "schema",
-    "matrix": "matrix",
-    "merge": "merge",
-    "capture": "capture",
-    "strengthen": "strengthen",
-}
+# Each is a module here that defines `command`.
+_COMMANDS = ("run", "check", "devices", "init", "schema", "matrix", "merge", "capture", "strengthen")
 
 
 class _Commands(click.Group):
@@ -35,7 +25,7 @@ class _Commands(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        command: click.Command = import_module(f"runner.cli.{_COMMANDS[cmd_name]}").command
+        command: click.Command = import_module(f"runner.cli.{cmd_name}").command
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

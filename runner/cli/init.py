@@ -25,9 +25,8 @@ def command(folder: Path, bundled: bool) -> None:
             with (folder / name).open("xb") as file:
                 file.write(source.read_bytes())
     except OSError as error:
-        raise PlanError(
-            error.filename or folder, f"cannot write it: {error.strerror}", "Choose another folder."
-        ) from None
+        found = f"cannot write it: {error.strerror}"
+        raise PlanError(error.filename or folder, found, "Choose another folder.") from None
     click.echo(f"Wrote {len(files):,} files to {folder}. To run {'a plan' if bundled else 'the plan'}:")
     for name in files:
         if name.suffix == ".toml" and name.parent == Path("plans" if bundled else "."):

@@ -27,7 +27,8 @@ def command(plan: Path, device: str | None, keywords: tuple[str, ...], out: Path
     from runner.strengthen import advice
     from runner.strengthen.campaign import strengthen
 
-    options, beside = Options(devices=(device,) if device else (), keywords=keywords), plan.resolve().parent
+    options = Options(devices=(device,) if device else (), keywords=keywords)
+    beside = plan.resolve().parent
     outcome = strengthen(plan, options, (out or beside / "vectors").resolve(), tries, Silent())
     click.echo("\n".join(advice.findings(outcome)), err=True)
     if rows := advice.plan_rows(outcome, beside):

@@ -128,7 +128,8 @@ def _make_cases(
                 return swept.case(frame, inputs, parameters, run_calls)
             from runner.cases.refusals import changed_request, refusal_case
 
-            refusal, copies = row.refusal[step.refusal], {name: data.copy() for name, data in inputs.items()}
+            refusal = row.refusal[step.refusal]
+            copies = {name: data.copy() for name, data in inputs.items()}
             accepted = swept.case(frame, copies, parameters, run_calls)
             request = changed_request(plan, row, refusal, frame, parameters)
             return refusal_case(row, refusal, accepted, request, inputs, run_calls)

@@ -93,9 +93,8 @@ def _edited(build: Build, edit: Edit) -> Build:
 def compiles_alike(worker: Worker, device: Device, build: Build, edit: Edit) -> bool:
     """Whether the edit leaves the optimised object code as it was."""
     try:
-        codes = [
-            device.object_code(_with_checks(device, b), worker.cache) for b in (build, _edited(build, edit))
-        ]
+        both = (build, _edited(build, edit))
+        codes = [device.object_code(_with_checks(device, each), worker.cache) for each in both]
     except BuildError:
         return False
     return codes[0] is not None and codes[0] == codes[1]
@@ -147,9 +146,8 @@ def build_woven(
             if len(edits) > 1:
                 items = list(edits.items())
                 halves = (items[: len(items) // 2], items[len(items) // 2 :])
-                return [
-                    w for half in halves for w in build_woven(worker, device, build, dict(half), switched)
-                ]
+                builds = (build_woven(worker, device, build, dict(half), switched) for half in halves)
+                return [part for parts in builds for part in parts]
             blamed = set()
         except BuildError as error:
             blamed = language.blame(woven, error.log) - unswitched

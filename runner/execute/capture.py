@@ -100,9 +100,8 @@ def _only_inputs(loaded: LoadedPlan, names: Sequence[str]) -> LoadedPlan:
     plan = loaded.plan
     sets = {row.name: row for row in (*plan.capture, *plan.corpus, *plan.probe) if isinstance(row, CaseSet)}
     for name in set(names) - sets.keys():
-        raise PlanError(
-            "--set", f"{name!r} is not a set of cases in {shown(loaded.path)}", suggest(name, sets)
-        )
+        found = f"{name!r} is not a set of cases in {shown(loaded.path)}"
+        raise PlanError("--set", found, suggest(name, sets))
     usual = [row.name for row in plan.capture or sets.values() if not row.files]
     unjudged: dict[str, object] = {"reference": None, "refusal": [], "agrees_with": [], "masks": {}}
     chosen = [sets[name].model_copy(update=unjudged) for name in dict.fromkeys(names or usual)]
@@ -128,9 +127,8 @@ def _record_all(prepared: Prepared, device: Device) -> list[VectorCase]:
     runs = [run for run in schedule.runs if run.cases and run.is_for(device.name)]
     steps = [case for run in runs for case in run.cases]
     if not steps:
-        raise loaded.error(
-            (), f"no case runs on {device.name}", "Add a [[capture]] set, or name one with --set."
-        )
+        remedy = "Add a [[capture]] set, or name one with --set."
+        raise loaded.error((), f"no case runs on {device.name}", remedy)
     if graph := next((case for case in steps if case.is_graph), None):
         raise PlanError("--set", f"{graph.name} is a graph", "Only calls of entries can be captured.")
     if (size := sum(case.size for case in steps)) > MAX_FILE_BYTES:

@@ -25,7 +25,8 @@ def run_all_cases(
             from runner.execute.source_probes import run_source_chunk
 
             return chunk, on.submit(run_source_chunk, on.texts(chunk.variant, [chunk]))
-        target, defines = on.target(baselines[chunk.variant]), on.schedule.variants[chunk.variant].defines
+        target = on.target(baselines[chunk.variant])
+        defines = on.schedule.variants[chunk.variant].defines
         return chunk, on.submit(run_chunk, target, chunk, dict(defines), bool(on.mutants))
 
     steps = [step for step in on.steps if step.variant in baselines]
@@ -58,7 +59,8 @@ def run_all_cases(
 
 def _errors(on: DeviceRun, chunk: RunStep, error: CannotJudge) -> list[Result]:
     message = f"{error}, probably in the plan's Python" if isinstance(error, WorkerLost) else str(error)
+    where = (*on.where, chunk.kind, chunk.row)
     return [
-        Result(*on.where, chunk.kind, chunk.row, case.name, "error", False, [], message, (case.number,))
+        Result(*where, case.name, "error", ok=False, message=message, order=(case.number,))
         for case in chunk.cases
     ]

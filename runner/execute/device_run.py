@@ -80,11 +80,13 @@ class DeviceRun:
         self.run.listener.result(result)
 
     def say_of_device(self, outcome: Outcome, ok: bool, message: str) -> None:
-        self.emit(
-            Result(*self.where, "device", "", self.device.label, outcome, ok, [], message, (-1,)), Part.DEVICE
-        )
+        self._say(self.device.label, outcome, ok, message, place=-1)
 
     def say_of_build(self, variant: int, outcome: Outcome, message: str) -> None:
         label = self.schedule.variants[variant].label
-        name, ok = f"build{{{label}}}" if label else "build", outcome == "passed"
-        self.emit(Result(*self.where, "device", "", name, outcome, ok, [], message, (variant,)), Part.DEVICE)
+        name = f"build{{{label}}}" if label else "build"
+        self._say(name, outcome, outcome == "passed", message, place=variant)
+
+    def _say(self, name: str, outcome: Outcome, ok: bool, message: str, place: int) -> None:
+        result = Result(*self.where, "device", "", name, outcome, ok, message=message, order=(place,))
+        self.emit(result, Part.DEVICE)

@@ -42,19 +42,28 @@ def judge_gates(gates: Sequence[Gate], results: Sequence[Result]) -> list[Result
     added = []
     for gate in gates:
         group = groups[gate.plan, gate.device, None if gate.rule == "min_score" else gate.set]
-        problem, faults = _RULES[gate.rule](gate, group), []
+        problem = _RULES[gate.rule](gate, group)
         gate.ok, gate.message = problem is None, problem or gate.message
         if problem is None or any(result.outcome == "error" for result in group):
             continue
         if gate.rule == "min_score" and any(not r.ok and r.outcome != "killed" for r in group):
             continue
+        faults = []
         if gate.rule == "spread" and problem.startswith("weak-tolerance"):
             faults, gate.ok = ["weak-tolerance"], gate.may_fail
-        name = f"{gate.set or 'mutation'} ({gate.rule})"
         failure = Result(
-            gate.plan, gate.device, gate.kind, gate.set, name, "failed", gate.ok, faults, problem
+            plan=gate.plan,
+            device=gate.device,
+            kind=gate.kind,
+            set=gate.set,
+            name=f"{gate.set or 'mutation'} ({gate.rule})",
+            outcome="failed",
+            ok=gate.ok,
+            faults=faults,
+            message=problem,
+            order=gate.order,
+            expect=next((result.expect for result in group if result.kind == "width"), None),
         )
-        failure.order, failure.expect = gate.order, next((r.expect for r in group if r.kind == "width"), None)
         group.append(failure)
         added.append(failure)
     return added

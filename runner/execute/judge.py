@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from runner.cases.verdict import Verdict
+from runner.devices.base import Device
 from runner.mutation.edits import diff
 from runner.plan.models import Plan
 from runner.plan.sets import CaseSet, Row, Width
@@ -118,30 +119,30 @@ _PRECEDENCE = ("killed", "error", "skipped", "survived", "unviable", "uncovered"
 
 def mutant_result(
     plan: str,
-    device: tuple[str, str],
+    device: Device,
     mutant: MutantStep,
     text: str,
     findings: Sequence[Finding],
     every_case: bool,
 ) -> Result:
-    """`device` is its name and its label, and `text` that of the edited file."""
+    """`text` is that of the edited file."""
     best = min(findings, key=lambda found: (not found.settles(mutant), _PRECEDENCE.index(found.outcome)))
     killed_by: dict[str, list[str]] = {}
     for finding in findings if every_case else [best]:
         for row, names in finding.killed_by.items():
             killed_by.setdefault(row, []).extend(names)
-    expects_kill = mutant.expects_kill(device[0])
+    expects_kill = mutant.expects_kill(device.name)
     outcome, ok, message = _against_expectation(mutant, expects_kill, best)
     return Result(
-        plan,
-        device[1],
-        "mutant",
-        best.killer,
-        mutant.name,
-        outcome,
-        ok,
-        best.faults,
-        message,
+        plan=plan,
+        device=device.label,
+        kind="mutant",
+        set=best.killer,
+        name=mutant.name,
+        outcome=outcome,
+        ok=ok,
+        faults=best.faults,
+        message=message,
         order=(mutant.index,),
         location=mutant.location,
         expect="killed" if expects_kill else "equivalent",

@@ -104,10 +104,9 @@ def _partly_run(shards: Sequence[Report]) -> Iterator[Result]:
             if result.kind == "device" and result.outcome == "skipped"
         }
         for (plan, device), order in ran.items():
-            if (
-                why := skips.get((plan, device))
-                if device in shard.devices
-                else "its machine has no such device"
-            ):
+            why = skips.get((plan, device)) if device in shard.devices else "its machine has no such device"
+            if why:
                 message = f"it ran in some shards, and not in shard {index}/{len(shards)}: {why}"
-                yield Result(plan, device, "device", "", device, "error", False, [], message, order[:2])
+                yield Result(
+                    plan, device, "device", "", device, "error", ok=False, message=message, order=order[:2]
+                )

@@ -45,11 +45,8 @@ class MutantStage:
                 continue
             for part in parts:
                 # Those that edit no compiled file go with the first build.
-                theirs = [
-                    m
-                    for m in mutants
-                    if m.index in part.placements or (part is parts[0] and not self._is_compiled(m))
-                ]
+                uncompiled = {m.index for m in mutants if part is parts[0] and not self._is_compiled(m)}
+                theirs = [m for m in mutants if m.index in part.placements or m.index in uncompiled]
                 try:
                     bench = yield from self._bench(
                         variant, part, baselines[variant], records[variant], passed
@@ -118,7 +115,7 @@ class MutantStage:
 
     def _settle(self, mutant: MutantStep, finding: Finding) -> None:
         on, findings = self._on, [*self._open.pop(mutant.index), finding]
-        device, text = (on.device.name, on.device.label), on.schedule.sources[mutant.edit.path]
-        result = mutant_result(on.loaded.name, device, mutant, text, findings, self._every_case(mutant))
+        text = on.schedule.sources[mutant.edit.path]
+        result = mutant_result(on.loaded.name, on.device, mutant, text, findings, self._every_case(mutant))
         on.emit(result, Part.MUTANTS)
         on.run.listener.advance(1)

@@ -141,7 +141,12 @@ def _hunt(replay: Replay, trying: Trying, reaching: Array) -> Finding:
         codes = list(dict.fromkeys(fault.code for fault in faults))
         message = f"{record.name} fails with {faults[0]._replace(file=None)}"
         kill = Finding(
-            "killed", message, codes, {record.row: [record.name]}, record.row, set(codes) <= DIAGNOSTICS
+            "killed",
+            message,
+            codes,
+            killed_by={record.row: [record.name]},
+            killer=record.row,
+            diagnostic_only=set(codes) <= DIAGNOSTICS,
         )
         killed_by.setdefault(record.row, []).append(record.name)
         if not best or (kill.settles(mutant) and not best.settles(mutant)):

@@ -97,18 +97,20 @@ def prepare(
         selection = Selection(options.keywords, options.shard, options.in_diff)
         tasks = [pool.submit(_compile, plan, selection) for plan in range(len(plans))]
         schedules = [pool.finish(task) for task in tasks]
-        for keyword in options.keywords:
-            if not any(keyword in schedule.matched for schedule in schedules):
-                rows = [
-                    row.name
-                    for loaded in plans
-                    for row in (*(row for _, row in loaded.plan.rows), *loaded.plan.mutant)
-                ]
-                remedy = f"{suggest(keyword, rows)[:300]} A case's name is `set[parameters,pattern]`."
-                raise PlanError(
-                    "-k", f"{keyword!r} selects nothing: no case or mutant has it in its name", remedy
-                )
+        _check_keywords(options.keywords, plans, schedules)
         yield Prepared(pool, worker, options, schedules)
+
+
+def _check_keywords(
+    keywords: Sequence[str], plans: Sequence[LoadedPlan], schedules: Sequence[Schedule]
+) -> None:
+    for keyword in keywords:
+        if not any(keyword in schedule.matched for schedule in schedules):
+            names = [row.name for loaded in plans for _, row in loaded.plan.rows]
+            names += [mutant.name for loaded in plans for mutant in loaded.plan.mutant]
+            found = f"{keyword!r} selects nothing: no case or mutant has it in its name"
+            remedy = f"{suggest(keyword, names)[:300]} A case's name is `set[parameters,pattern]`."
+            raise PlanError("-k", found, remedy)
 
 
 def _compile(worker: Worker, plan: int, selection: Selection) -> Schedule:

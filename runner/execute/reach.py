@@ -38,16 +38,18 @@ class Reached(NamedTuple):
 
 
 def record_reach(worker: Worker, target: Target, records: Records) -> list[Reached]:
-    plan, session, listed = worker.plans[target.plan].plan, target.session(worker), worker.fetch(records)
+    plan = worker.plans[target.plan].plan
+    session, listed = target.session(worker), worker.fetch(records)
     calls = [
         call._replace(timeout=call.timeout * _WOVEN_SLOWDOWN) for record in listed for call in record.calls
     ]
     answered: list[Observation] = []
     # A device may stop at a fatal fault, which is what a refusal by an error is expected to give.
     while len(answered) < len(calls):
-        answered += (more := session.run(calls[len(answered) :], Trial(record=True, for_mutant=True)))
+        more = session.run(calls[len(answered) :], Trial(record=True, for_mutant=True))
         if not more:
             break
+        answered += more
     observations = iter(answered)
     reached = []
     for position, record in enumerate(listed):
@@ -63,9 +65,8 @@ def record_reach(worker: Worker, target: Target, records: Records) -> list[Reach
         cost = sum(loops) + sum([buffer.size // 16 + 8 for call in record.calls for buffer in call.buffers])
         key = _digest_of(record, plan) if target.device.reuses_verdicts else b""
         seconds = [observation.seconds for observation in seen]
-        reached.append(
-            Reached(records, position, (record.row, record.source), key, cost, loops, seconds, sites)
-        )
+        rows = (record.row, record.source)
+        reached.append(Reached(records, position, rows, key, cost, loops, seconds, sites))
     return reached
 
 

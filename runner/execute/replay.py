@@ -70,10 +70,10 @@ class Replay:
     def _batch(self, indices: list[int]) -> list[tuple[int, Record, Call]]:
         reach = self.reach
         batch, size = [], 0
-        columns = (reach.case_of_call[indices], reach.place_of_call[indices], reach.clock_limits[indices])
-        for index, case, place, seconds in zip(
-            indices, *(column.tolist() for column in columns), strict=True
-        ):
+        cases = reach.case_of_call[indices].tolist()
+        places = reach.place_of_call[indices].tolist()
+        clock_limits = reach.clock_limits[indices].tolist()
+        for index, case, place, seconds in zip(indices, cases, places, clock_limits, strict=True):
             records, position = reach.cases[case]
             record: Record = self.worker.fetch(records)[position]
             call = record.calls[place]

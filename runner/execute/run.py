@@ -12,7 +12,9 @@ from runner.execute.gates import conclude
 from runner.execute.options import Listener, Options, Silent
 from runner.execute.prepare import Prepared, prepare
 from runner.execute.stages import run_stages
+from runner.plan.load import LoadedPlan
 from runner.results import PlanInfo, Report, Result, Shard
+from runner.steps.schedule import Schedule
 from runner.wording import shown
 
 
@@ -38,26 +40,11 @@ def run_plans(paths: Sequence[Path], options: Options, listener: Listener | None
 def _execute(prepared: Prepared, run: Run) -> None:
     options, report = run.options, run.report
     report.narrowed_by = ["-k"] * bool(options.keywords) + ["--in-diff"] * bool(options.in_diff)
-    if options.shard:
-        # What a shard was asked, and not what its machine happens to have.
-        from importlib.metadata import version
-
-        asked = (
-            version("kernel-plan-runner"),
-            options.every_case,
-            options.build_only,
-            [schedule.fingerprint for schedule in prepared.schedules],
-        )
-        report.shard = Shard(*options.shard, digest(asked, options.devices, options.adapters))
+    report.shard = _shard(prepared)
     flows = []
     for plan, devices in enumerate(prepared.devices()):
-        loaded, schedule = run.worker.plans[plan], prepared.schedules[plan]
-        edited = {mutant.edit.path for mutant in schedule.mutants}
-        sources = {shown(path): schedule.sources[path] for path in sorted(edited)}
-        report.plans.append(
-            PlanInfo(loaded.name, shown(loaded.path), loaded.plan.unproven, schedule.unparsed, sources)
-        )
-        report.plans[-1].captures = schedule.captures
+        schedule = prepared.schedules[plan]
+        report.plans.append(_plan_info(prepared.worker.plans[plan], schedule))
         if options.keywords and not schedule.matched:
             continue
         for position, device in enumerate(devices):
@@ -67,9 +54,8 @@ def _execute(prepared: Prepared, run: Run) -> None:
             stood_in_for = device.missing and any(d.name == device.name and not d.missing for d in devices)
             required = device.name in prepared.required(plan) and not stood_in_for
             if reason := _why_skipped(device, prepared, plan):
-                device_run.say_of_device(
-                    "skipped", not required, f"required, but {reason}" if required else reason
-                )
+                message = f"required, but {reason}" if required else reason
+                device_run.say_of_device("skipped", ok=not required, message=message)
             else:
                 flows.append(run_stages(device_run))
         report.results += _left_unrun(prepared, plan, devices)
@@ -77,6 +63,30 @@ def _execute(prepared: Prepared, run: Run) -> None:
     for name in set(options.require) - listed:
         report.message = f"{name} is required, and no plan runs on it; add it with --device"
     run.pool.drive(flows, tick=lambda: run.listener.advance(0))
+
+
+def _shard(prepared: Prepared) -> Shard | None:
+    """Its fingerprint is of what it was asked, and not of what its machine happens to have."""
+    options = prepared.options
+    if not options.shard:
+        return None
+    from importlib.metadata import version
+
+    plans = [schedule.fingerprint for schedule in prepared.schedules]
+    asked = (version("kernel-plan-runner"), options.every_case, options.build_only, plans)
+    return Shard(*options.shard, digest(asked, options.devices, options.adapters))
+
+
+def _plan_info(loaded: LoadedPlan, schedule: Schedule) -> PlanInfo:
+    edited = {mutant.edit.path for mutant in schedule.mutants}
+    return PlanInfo(
+        name=loaded.name,
+        path=shown(loaded.path),
+        unproven=loaded.plan.unproven,
+        unparsed=schedule.unparsed,
+        sources={shown(path): schedule.sources[path] for path in sorted(edited)},
+        captures=schedule.captures,
+    )
 
 
 def _why_skipped(device: Device, prepared: Prepared, plan: int) -> str | None:
@@ -101,15 +111,17 @@ def _left_unrun(prepared: Prepared, plan: int, devices: Sequence[Device]) -> lis
     if not prepared.options.shard or prepared.options.shard[0] == 1:
         for index, run in enumerate(rows.values()):
             wanted = ", ".join(sorted(run.devices or ["no device"]))
-            message, order = f"it runs only on {wanted}", (plan, len(devices), 0, index)
-            results.append(
-                Result(name, wanted, run.kind, run.row, run.row, "skipped", True, [], message, order)
-            )
+            result = Result(name, wanted, run.kind, run.row, run.row, "skipped", ok=True)
+            result.message = f"it runs only on {wanted}"
+            result.order = (plan, len(devices), 0, index)
+            results.append(result)
     for mutant in schedule.mutants:
         if mutant.devices and not any(map(mutant.is_for, present)):
             wanted = ", ".join(sorted(mutant.devices))
-            message, order = f"it is judged only on {wanted}", (plan, len(devices), 1, mutant.index)
-            result = Result(name, wanted, "mutant", "", mutant.name, "skipped", True, [], message, order)
-            result.origin, result.location = "generated" if mutant.operator else "declared", mutant.location
+            result = Result(name, wanted, "mutant", "", mutant.name, "skipped", ok=True)
+            result.message = f"it is judged only on {wanted}"
+            result.order = (plan, len(devices), 1, mutant.index)
+            result.origin = "generated" if mutant.operator else "declared"
+            result.location = mutant.location
             results.append(result)
     return results

@@ -53,9 +53,8 @@ def run_source_chunk(worker: Worker, texts: Texts) -> tuple[list[Result], Record
                 verdicts.append(Verdict(unjudged=str(error)))
     expectation, label = expectation_of(loaded.plan, run), texts.device.label
     judged = zip(run.cases, verdicts, strict=True)
-    return [
-        case_result(loaded.name, label, run, case, expectation, verdict) for case, verdict in judged
-    ], None
+    results = [case_result(loaded.name, label, run, case, expectation, verdict) for case, verdict in judged]
+    return results, None
 
 
 def judge_texts(plan: Plan, probe: TextProbe, run: RunStep, locate: Locate = Path) -> list[Verdict]:

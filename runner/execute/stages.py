@@ -21,7 +21,8 @@ def run_stages(on: DeviceRun) -> Flow[None]:
         return
     on.run.listener.expect(sum(len(step.cases) for step in on.steps) + len(on.mutants))
     mutants = MutantStage(on)  # Its build is the slowest, so it starts first.
-    prepared, started = on.run.pool.submit(builds.prepare, on.device), _start_builds(on)
+    prepared = on.run.pool.submit(builds.prepare, on.device)
+    started = _start_builds(on)
     try:
         yield from prepared.result()
     except CannotJudge as error:
@@ -94,9 +95,6 @@ def _row_gates(on: DeviceRun) -> Iterator[Gate]:
 def _score_gate(on: DeviceRun) -> Iterator[Gate]:
     mutation, modules = on.loaded.plan.mutation, on.loaded.plan.kernel.modules
     judged_here = not mutation.devices or on.device.name in mutation.devices
-    if (
-        on.schedule.scored
-        and judged_here
-        and any(on.device.reads(modules[name]) for name in mutation.generate)
-    ):
+    compiled_here = any(on.device.reads(modules[name]) for name in mutation.generate)
+    if on.schedule.scored and judged_here and compiled_here:
         yield Gate("min_score", *on.where, "mutant", "", on.order(Part.SCORE), mutation.min_score)

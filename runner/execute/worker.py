@@ -37,8 +37,11 @@ class Worker:
     def session(self, device: Device, artifact: Artifact) -> Session:
         key = (device.label, artifact.identity)
         if key not in self._sessions:
-            others = [other for other in self._sessions if other[0] == device.label or not device.exclusive]
-            for other in others if device.exclusive else others[: 1 - _OPEN_SESSIONS]:
+            if device.exclusive:
+                closing = [other for other in self._sessions if other[0] == device.label]
+            else:
+                closing = list(self._sessions)[: 1 - _OPEN_SESSIONS]
+            for other in closing:
                 self._sessions.pop(other).close()
             self._sessions[key] = device.open(artifact, self.cache)
         self._sessions.move_to_end(key)

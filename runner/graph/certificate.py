@@ -103,12 +103,11 @@ class _Analysis:
             case nodes.Rescale():
                 return self._round(x * self._parameter(node.multiplier), node.shift, node.rounding)
             case nodes.ChScale():
+                channels = zip(node.multiplier, node.shift, node.offset, strict=True)
                 return Interval.hull(
                     self._round(x * self._parameter(multiplier), shift, node.rounding)
                     + self._parameter(offset)
-                    for multiplier, shift, offset in zip(
-                        node.multiplier, node.shift, node.offset, strict=True
-                    )
+                    for multiplier, shift, offset in channels
                 )
             case nodes.Mul():
                 return self._round(x * y, node.shift, node.rounding)

@@ -85,9 +85,8 @@ class Graph(Model):
 
     @cached_property
     def dtypes(self) -> dict[str, Dtype]:
-        return {name: tensor.dtype for name, tensor in self._declared.items()} | {
-            node.name: node.dtype for node in self.nodes
-        }
+        declared = {name: tensor.dtype for name, tensor in self._declared.items()}
+        return declared | {node.name: node.dtype for node in self.nodes}
 
     @cached_property
     def shapes(self) -> dict[str, Shape]:

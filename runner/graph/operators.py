@@ -98,9 +98,8 @@ def _window_sums(node: nodes.Conv | nodes.ConvTranspose, x: Array, weights: Arra
     taps = weights.reshape(node.groups, -1, *weights.shape[1:])
     taps = taps.transpose((3, 4, 0, 2, 1) if transposed else (3, 4, 0, 1, 2))
 
-    # Floats reach BLAS, and are exact in any order while no partial sum outgrows the significand.
     bound = exact.peak(x) * exact.peak(weights) * (weights.size // shape[0])
-    element = np.float32 if bound <= 1 << 24 else np.float64 if bound <= 1 << 53 else exact.holding(bound)
+    element = _fastest_exact(bound)
     x, taps = x.astype(element), taps.astype(element, order="C")
     sums: Array = np.zeros(shape, element)
     # Fresh memory for every tap would cost as much in page faults as the products do.
@@ -121,6 +120,13 @@ def _window_sums(node: nodes.Conv | nodes.ConvTranspose, x: Array, weights: Arra
             np.matmul(taps[row, column], window.reshape(as_matrices), out=products.reshape(as_matrices))
             sums[target] += products
     return sums.astype(exact.holding(bound), copy=False)
+
+
+def _fastest_exact(bound: int) -> type:
+    """Floats reach BLAS, and are exact in any order while no partial sum outgrows the significand."""
+    if bound <= 1 << 24:
+        return np.float32
+    return np.float64 if bound <= 1 << 53 else exact.holding(bound)
 
 
 def _shaped_like(model: Array, spare: Array) -> Array:

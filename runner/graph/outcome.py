@@ -40,10 +40,8 @@ class Outcome:
 def first_difference(expected: Outcome, actual: Outcome) -> str | None:
     """The earliest difference in words, or None. Steps count from 1."""
     for number, (wanted, got) in enumerate(zip(expected.steps, actual.steps, strict=False), 1):
-        difference = _in_tensors("output", wanted.outputs, got.outputs) or _in_tensors(
-            "state", wanted.state, got.state
-        )
-        if difference:
+        in_outputs = _in_tensors("output", wanted.outputs, got.outputs)
+        if difference := in_outputs or _in_tensors("state", wanted.state, got.state):
             return f"step {number}, {difference}"
     if len(expected.steps) == len(actual.steps) and expected.stop == actual.stop:
         return None

@@ -67,11 +67,8 @@ def _of_set(key: Key, row: CaseSet, plan: Plan) -> Iterator[Inconsistency]:
     yield from _unknown((*key, "search"), row.search, row.sweep, "a swept parameter")
     for name, (low, high, *stride) in row.search.items():
         if low > high or min(stride, default=1) < 1:
-            yield (
-                (*key, "search", name),
-                f"found {row.search[name]}",
-                "Give lowest <= highest, and a step from 1.",
-            )
+            remedy = "Give lowest <= highest, and a step from 1."
+            yield (*key, "search", name), f"found {row.search[name]}", remedy
     for name, values in row.sweep.items():
         if not values:
             yield (*key, "sweep", name), "the list is empty, so the sweep has no case", "Give it a value."

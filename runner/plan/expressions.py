@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from functools import cache, lru_cache
 from typing import Any
 
+from runner.errors import suggest
+
 MAX_LENGTH = 400
 MAX_BITS = 256
 
@@ -59,8 +61,6 @@ def evaluate(expression: float | str, parameters: Mapping[str, Any]) -> Any:
     try:
         values = [parameters[name] for name in names(expression)]
     except KeyError as error:
-        from runner.errors import suggest
-
         unknown = error.args[0]
         raise ExpressionError(
             f"{expression!r} names {unknown!r}, which is not a parameter",

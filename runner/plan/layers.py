@@ -52,7 +52,7 @@ def read_layers(path: Path) -> list[Layer]:
         place = f"{shown(child.path)}:{child.line_of(('extends',))}: extends"
         path = (child.path.parent / base).resolve()
         if path in [layer.path for layer in layers]:
-            cycle = " -> ".join(shown(layer.path) for layer in [*reversed(layers)]) + f" -> {shown(path)}"
+            cycle = " -> ".join(map(shown, [*(layer.path for layer in reversed(layers)), path]))
             raise PlanError(place, f"the plans form a cycle: {cycle}", "Remove one `extends`.")
         if not path.is_file():
             found = f"there is no file {base!r} (looked for {path})"
@@ -76,7 +76,8 @@ def _read(path: Path) -> Layer:
         found = f"the byte {error.object[error.start]:#x} is not UTF-8"
         raise PlanError(f"{place}:{line}", found, "Save the file as UTF-8.") from None
     except tomli.TOMLDecodeError as error:
-        found = f"{error.msg} at column {error.colno} of {error.doc.split(chr(10))[error.lineno - 1][:200]!r}"
+        quoted = error.doc.split("\n")[error.lineno - 1][:200]
+        found = f"{error.msg} at column {error.colno} of {quoted!r}"
         raise PlanError(f"{place}:{error.lineno}", found, "Make it valid TOML.") from None
     except (RecursionError, ValueError) as error:
         raise PlanError(place, str(error), "Make it valid TOML of ordinary size.") from None

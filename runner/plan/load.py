@@ -52,9 +52,8 @@ def load_plan(path: Path) -> LoadedPlan:
         problem = best_clue(error)
         raise PlanError(place_of(_key_of(problem, data), layers), *_explain(problem)) from None
     path = layers[-1].path
-    loaded = LoadedPlan(
-        plan.name or (path.parent.name if path.stem == "plan" else path.stem), path, plan, layers
-    )
+    name = plan.name or (path.parent.name if path.stem == "plan" else path.stem)
+    loaded = LoadedPlan(name, path, plan, layers)
     if inconsistency := next(inconsistencies(plan), None):
         raise loaded.error(*inconsistency)
     return loaded
@@ -72,7 +71,8 @@ def _key_of(problem: ErrorDetails, data: Any) -> Key:
 
 
 def _explain(problem: ErrorDetails) -> tuple[str, str]:
-    kind, context, found = problem["type"], problem.get("ctx", {}), f"found {problem['input']!r:.80}"
+    kind, context = problem["type"], problem.get("ctx", {})
+    found = f"found {problem['input']!r:.80}"
     if kind == "plan":
         return context["found"], context["remedy"]
     if kind == "extra_forbidden":
@@ -100,8 +100,9 @@ def _model_at(location: Key) -> type[BaseModel]:
         field = model.model_fields.get(str(parts.pop(0)))
         if field and (inner := _models_in(field.annotation)):
             # Skip the name or index of a row, which could be spelt like a key.
-            rest = parts[1:] if field.annotation not in inner else parts
-            model, parts = next((m for m in inner if rest and _tag(m) == rest[0]), inner[0]), rest
+            if field.annotation not in inner:
+                parts = parts[1:]
+            model = next((choice for choice in inner if parts and _tag(choice) == parts[0]), inner[0])
     return model
 
 

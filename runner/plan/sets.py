@@ -89,8 +89,14 @@ class Step(Table):
     """How many times to call it."""
 
 
-def step_from_name(value: Any) -> Any:
+def _step_from_name(value: Any) -> Any:
     return {"entry": value} if isinstance(value, str) else value
+
+
+Calls = Annotated[
+    list[Annotated[Step, BeforeValidator(_step_from_name, json_schema_input_type=Step | str)]],
+    Field(min_length=1),
+]
 
 
 class Refusal(Table):
@@ -152,13 +158,7 @@ class CaseSet(Row):
 
     entry: Identifier | None = None
     """The entry to call."""
-    calls: (
-        Annotated[
-            list[Annotated[Step, BeforeValidator(step_from_name, json_schema_input_type=Step | str)]],
-            Field(min_length=1),
-        ]
-        | None
-    ) = None
+    calls: Calls | None = None
     """In place of `entry`: calls in order. They share statics, and buffers of the same name."""
     reference: Reference | None = None
     """`file.py:function` that gives the expected outputs, or the name of another entry that does."""

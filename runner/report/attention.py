@@ -54,15 +54,8 @@ def items_of(cells: list[Cell]) -> list[Item]:
     items: dict[object, Item] = {}
     for cell in cells:
         for result, alike in _folded(cell):
-            same = (
-                cell.plan,
-                result.kind,
-                result.name,
-                result.outcome,
-                result.ok,
-                result.message,
-                len(alike),
-            )
+            said = (result.kind, result.name, result.outcome, result.ok, result.message)
+            same = (cell.plan, said, len(alike))
             items.setdefault(same, Item(result, alike, [])).devices.append(cell.device)
     return sorted(items.values(), key=lambda item: (item.result.ok, item.result.outcome == "skipped"))
 

@@ -64,9 +64,8 @@ def _named_in(message: str) -> Location | None:
 def _command(level: str, title: str, message: str, where: Location | None) -> str:
     properties: dict[str, object] = {}
     if where:
-        file = os.path.relpath(
-            Path(where.file).resolve(), Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve()
-        )
+        workspace = Path(os.environ.get("GITHUB_WORKSPACE", ".")).resolve()
+        file = os.path.relpath(Path(where.file).resolve(), workspace)
         properties = {"file": file, "line": where.line, "endLine": where.end_line}
         if where.end_line == where.line:
             properties |= {"col": where.column, "endColumn": where.end_column}

@@ -129,6 +129,6 @@ def _killers(killed_by: dict[str, list[str]]) -> str:
     example = re.sub(r"(?<=\[)[^=]*/", "", cases[0])  # a file without its folders
     if len(example) > _LONGEST_EXAMPLE:
         return f"killed by {count(len(cases), 'case')} of {first_few(list(killed_by))}"
-    return (
-        f"killed by {count(len(cases), 'case')}, such as {example}" if cases[1:] else f"killed by {example}"
-    )
+    if len(cases) == 1:
+        return f"killed by {example}"
+    return f"killed by {count(len(cases), 'case')}, such as {example}"

@@ -19,8 +19,14 @@ _COLOURS: dict[Tone, str] = {"good": "green", "bad": "red", "neutral": "yellow"}
 
 
 def summarise(report: Report) -> None:
-    colour = False if os.environ.get("NO_COLOR") else True if os.environ.get("FORCE_COLOR") else None
-    click.echo("\n".join(_lines(report)), color=colour)
+    click.echo("\n".join(_lines(report)), color=_wants_colour())
+
+
+def _wants_colour() -> bool | None:
+    """None leaves it to whether the output is a terminal."""
+    if os.environ.get("NO_COLOR"):
+        return False
+    return True if os.environ.get("FORCE_COLOR") else None
 
 
 def _lines(report: Report) -> Iterator[str]:

@@ -38,9 +38,8 @@ def compile_plan(loaded: LoadedPlan, selection: Selection) -> Schedule:
     for row in plan.left_out:
         for glob in row.files:
             if not glob.files():
-                raise loaded.error(
-                    ("left_out", row.name, "files"), f"{glob.pattern!r} matches no file", "Remove it."
-                )
+                key = ("left_out", row.name, "files")
+                raise loaded.error(key, f"{glob.pattern!r} matches no file", "Remove it.")
     schedule = Schedule(
         sources=sources,
         units=units,
@@ -90,6 +89,12 @@ def _fingerprint(
     return digest(texts, names, selection.keywords, selection.in_diff, *contents)
 
 
+def _group_of(row: CaseSet) -> str:
+    if isinstance(row, CaptureSet):
+        return "capture"
+    return "probe" if isinstance(row, Probe) else "corpus"
+
+
 class _RunCompiler:
     def __init__(self, loaded: LoadedPlan) -> None:
         self._loaded, self._count = loaded, 0
@@ -132,14 +137,20 @@ class _RunCompiler:
 
         for variant in variants:
             cases = self._numbered(source_cases(self._loaded, probe, variant.defines), None, variant)
-            where = (self._index_of(variant), devices_of(self._loaded, probe))
-            self.runs.append(
-                RunStep("probe", probe.name, probe.name, *where, frozenset(), cases, reads_source=True)
+            run = RunStep(
+                kind="probe",
+                row=probe.name,
+                source=probe.name,
+                variant=self._index_of(variant),
+                devices=devices_of(self._loaded, probe),
+                entries=frozenset(),
+                cases=cases,
+                reads_source=True,
             )
+            self.runs.append(run)
 
     def _add(self, kind: Kind, row: CaseSet, width: Width | None, variants: list[Variant]) -> None:
-        group = "capture" if isinstance(row, CaptureSet) else "probe" if isinstance(row, Probe) else "corpus"
-        key = (group, row.name)
+        key = (_group_of(row), row.name)
         limits = [frozenset(stated.devices) for stated in (row, width) if stated and stated.devices]
         devices = frozenset[str].intersection(*limits) if limits else None
         if row.files:
@@ -163,11 +174,17 @@ class _RunCompiler:
             cases = self._numbered(listed, width, variant)
             sibling = [row.reference] if isinstance(row.reference, str) else []
             entries = files.entries if row.files else {*(step.entry for step in row.steps), *sibling}
-            name = width.name if width else row.name
-            self.runs.append(
-                RunStep(kind, name, row.name, self._index_of(variant), devices, frozenset(entries), cases)
+            run = RunStep(
+                kind=kind,
+                row=width.name if width else row.name,
+                source=row.name,
+                variant=self._index_of(variant),
+                devices=devices,
+                entries=frozenset(entries),
+                cases=cases,
+                captured=captured,
             )
-            self.runs[-1].captured = captured
+            self.runs.append(run)
 
     def _index_of(self, variant: Variant) -> int:
         known = [repr(other.defines) for other in self.variants]
@@ -177,7 +194,8 @@ class _RunCompiler:
         return len(known)
 
     def _numbered(self, cases: Iterable[CaseStep], width: Width | None, variant: Variant) -> list[CaseStep]:
-        prefix, suffix = f"{width.name}:" if width else "", f"{{{variant.label}}}" if variant.label else ""
+        prefix = f"{width.name}:" if width else ""
+        suffix = f"{{{variant.label}}}" if variant.label else ""
         numbered = []
         for case in cases:
             numbered.append(CaseStep(prefix + case.name + suffix, self._count, *case[2:]))

@@ -27,9 +27,8 @@ class VectorFiles:
         for glob in row.files or ():
             if not (paths := glob.files()):
                 found = f"{glob.pattern!r} matches no file under {glob.folder}, so it gives no case"
-                raise loaded.error(
-                    (*key, "files"), found, "Globs are relative to the plan file that states them."
-                )
+                remedy = "Globs are relative to the plan file that states them."
+                raise loaded.error((*key, "files"), found, remedy)
             self._labels |= {path: os.path.relpath(path, glob.folder).lstrip("./") for path in paths}
         if len(set(self._labels.values())) < len(self._labels):
             self._labels = {path: os.path.relpath(path, loaded.path.parent) for path in self._labels}
@@ -46,7 +45,6 @@ class VectorFiles:
                 origin = (capture.device, capture.hardware, capture.software)
                 self.captures.append(CaptureInfo(shown(path), *origin, vectors.note))
         self.entries: set[str] = set()
-        self.files = list(self._labels)
 
     def cases(self, given: Point, width: Width | None) -> Iterator[CaseStep]:
         for path, label in self._labels.items():
@@ -69,9 +67,8 @@ class VectorFiles:
         names = set()
         for position, stated in enumerate(vectors.cases):
             if stated.name in names:
-                raise PlanError(
-                    shown(path), f"two cases are named {stated.name!r}", "Give each its own name."
-                )
+                found = f"two cases are named {stated.name!r}"
+                raise PlanError(shown(path), found, "Give each its own name.")
             names.add(stated.name)
             # A case that states a define or a width is for that build alone.
             if any(stated.parameters.get(name, value) != value for name, value in given.items()):
@@ -111,12 +108,12 @@ def captured_for(loaded: LoadedPlan, key: Key, row: CaseSet, given: Point) -> It
     for group, other in loaded.plan.rows:
         if other.name not in row.agrees_with or not isinstance(other, CaseSet):
             continue
-        ignored, also = ({n for n, way in s.compare.items() if way.ignore} for s in (other, row))
         outputs = {arg.name for step in row.steps for arg in loaded.plan.entry[step.entry].args} | {"return"}
-        for name in sorted(ignored & outputs - also):
+        for name in sorted(name for name in outputs if other.ignores(name) and not row.ignores(name)):
             found = f"{other.name!r} ignores {name}, so the reference's {name} would never be checked"
             raise loaded.error((*key, "agrees_with"), found, "Compare it in both sets, or in neither.")
-        files, count = VectorFiles(loaded, (group, other.name), other.model_copy(update={"masks": {}})), 0
+        files = VectorFiles(loaded, (group, other.name), other.model_copy(update={"masks": {}}))
+        count = 0
         for step in files.cases(given, None):
             vectors = step.file and load_entry_vectors(step.file)
             if not (vectors and vectors.capture and step.position is not None):

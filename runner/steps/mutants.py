@@ -22,7 +22,8 @@ def mutant_steps(
     plan = loaded.plan
     for module in plan.mutation.generate:
         if plan.kernel.modules[module] in generator_files:
-            found, remedy = f"{module!r} is not C, C++ or WGSL", "Declare its mutants, or mutate its output."
+            found = f"{module!r} is not C, C++ or WGSL"
+            remedy = "Declare its mutants, or mutate its output."
             raise loaded.error(("mutation", "generate"), found, remedy)
     steps = [
         *(_declared(loaded, mutant, sources) for mutant in loaded.plan.mutant),
@@ -111,8 +112,7 @@ def _generated(loaded: LoadedPlan, sources: Mapping[Path, str]) -> Iterator[Muta
     turned_off = not plan.mutation.generate and "generate" in plan.mutation.model_fields_set
     for name in () if turned_off else excuses:
         remedy = f"Remove the excuse, or update it if its line has changed. {suggest(name, names)}"
-        raise loaded.error(
-            ("mutation", "excuse", name), "the excuse matches no generated mutant", remedy[:400]
-        )
+        found = "the excuse matches no generated mutant"
+        raise loaded.error(("mutation", "excuse", name), found, remedy[:400])
     for name in {mutant.name for mutant in plan.mutant}.intersection(names):
         raise loaded.error(("mutant", name), "a generated mutant has this name", "Choose another.")

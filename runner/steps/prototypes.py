@@ -82,9 +82,8 @@ def _conflict(signature: Signature, definition: _Definition) -> str | None:
         return f"{counts}: {signature.function}({listed})"
     for arg, parameter in zip(signature.args, definition.parameters, strict=True):
         if not _can_pass(arg, parameter):
-            return _difference(
-                arg, "a buffer" if arg.role else f"a scalar {arg.dtype}", parameter, definition
-            )
+            what = "a buffer" if arg.role else f"a scalar {arg.dtype}"
+            return _difference(arg, what, parameter, definition)
     return None
 
 

@@ -35,9 +35,8 @@ def refusal_steps(
             except (ExpressionError, BindError) as error:
                 raise loaded.error(place, f"from {case.name}, {error.found}", error.remedy) from None
             count += 1
-            yield case._replace(
-                name=f"{case.name[:-1]},refuses {refusal.name}]", refusal=position, basis=None
-            )
+            name = f"{case.name[:-1]},refuses {refusal.name}]"
+            yield case._replace(name=name, refusal=position, basis=None)
         if not count:
             found = "there is no accepted request to make it from"
             raise loaded.error(place, found, "Widen `where`, or add that request to the set.")

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Container, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from runner.errors import PlanError
 from runner.mutation.includes import includes
@@ -14,8 +15,13 @@ _HEADERS = (".h", ".hh", ".hpp", ".hxx")
 MAX_SOURCE_BYTES = 64 << 20
 
 
-def read_sources(loaded: LoadedPlan) -> tuple[dict[Path, str], tuple[Path, ...], frozenset[Path]]:
-    """Each file's text; the modules to compile, which no other includes; and those that only generate."""
+class Sources(NamedTuple):
+    texts: dict[Path, str]
+    units: tuple[Path, ...]  # the modules to compile, which no other includes
+    generator_files: frozenset[Path]  # those that only generate
+
+
+def read_sources(loaded: LoadedPlan) -> Sources:
     kernel = loaded.plan.kernel
     generated: dict[Path, str] = {}
     if kernel.generated:
@@ -44,18 +50,22 @@ def read_sources(loaded: LoadedPlan) -> tuple[dict[Path, str], tuple[Path, ...],
     units = tuple(
         path for path in kernel.modules.values() if path.suffix in COMPILED and path not in included
     )
+    _check_units(loaded, units)
+    generates = generated or any(probe.kind == "text" for probe in loaded.plan.probe)
+    unread = {path for path in kernel.modules.values() if path.suffix not in (*COMPILED, *_HEADERS)}
+    return Sources(sources, units, frozenset(unread - included - generated.keys() if generates else ()))
+
+
+def _check_units(loaded: LoadedPlan, units: tuple[Path, ...]) -> None:
     if not units:
         remedy = f"List a source ({', '.join(COMPILED)}); other files are only edited."
         raise loaded.error(("kernel", "modules"), "no module is compiled", remedy)
-    generates = generated or any(probe.kind == "text" for probe in loaded.plan.probe)
-    unread = {path for path in kernel.modules.values() if path.suffix not in (*COMPILED, *_HEADERS)}
     for device in loaded.plan.devices:
-        if all((unit.suffix == ".wgsl") != (device == "webgpu") for unit in units):
-            runs = f"{device} runs {'.wgsl' if device == 'webgpu' else 'C and C++'} files"
-            raise loaded.error(
-                ("devices",), f"{runs}, and the plan has no such module", "List another device."
-            )
-    return sources, units, frozenset(unread - included - generated.keys() if generates else ())
+        takes_wgsl = device == "webgpu"
+        if not any((unit.suffix == ".wgsl") == takes_wgsl for unit in units):
+            language = ".wgsl" if takes_wgsl else "C and C++"
+            found = f"{device} runs {language} files, and the plan has no such module"
+            raise loaded.error(("devices",), found, "List another device.")
 
 
 def _locate(
@@ -70,9 +80,8 @@ def _locate(
 def read_source(path: Path) -> str:
     try:
         if (size := path.stat().st_size) > MAX_SOURCE_BYTES:
-            raise PlanError(
-                shown(path), f"it has {size:,} bytes; the limit is {MAX_SOURCE_BYTES:,}", "Split it."
-            )
+            found = f"it has {size:,} bytes; the limit is {MAX_SOURCE_BYTES:,}"
+            raise PlanError(shown(path), found, "Split it.")
         # Bytes that are not UTF-8, as in an old comment, pass through to the compiler unchanged.
         text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
     except OSError as error:

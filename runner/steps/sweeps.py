@@ -59,9 +59,8 @@ class Sweep:
         swept = {name: values for name, values in row.sweep.items() if name not in given}
         for fixed, values in itertools.product(self._table, itertools.product(*swept.values())):
             if clash := fixed.keys() & (swept.keys() | self._loaded.plan.kernel.defines.keys()):
-                raise self._error(
-                    "table", f"{min(clash)!r} is also swept or defined", "Give it in one place."
-                )
+                found = f"{min(clash)!r} is also swept or defined"
+                raise self._error("table", found, "Give it in one place.")
             point = dict(zip(swept, values, strict=True))
             parameters = {**fixed, **point, **given}
             named = [str(fixed["name"])] if "name" in fixed else [label_of(fixed)]

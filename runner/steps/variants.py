@@ -18,17 +18,24 @@ MAX_VARIANTS = 1024
 
 # The values of the control registers.
 _ROUNDING = {
-    **{"floor": 0, "ceil": 1, "symmetric_floor": 2, "symmetric_ceil": 3, "negative_inf": 8},
-    **{"positive_inf": 9, "symmetric_zero": 10, "symmetric_inf": 11, "conv_even": 12, "conv_odd": 13},
+    "floor": 0,
+    "ceil": 1,
+    "symmetric_floor": 2,
+    "symmetric_ceil": 3,
+    "negative_inf": 8,
+    "positive_inf": 9,
+    "symmetric_zero": 10,
+    "symmetric_inf": 11,
+    "conv_even": 12,
+    "conv_odd": 13,
 }
 _SATURATION = {"none": 0, "saturate": 1, "symmetric": 3}
 
 
 def variants_of(loaded: LoadedPlan, key: Key, matrix: Mapping[str, list[Value]]) -> list[Variant]:
     if (count := math.prod(map(len, matrix.values()))) > MAX_VARIANTS:
-        raise loaded.error(
-            key, f"it makes {count:,} builds; the limit is {MAX_VARIANTS:,}", "List fewer values."
-        )
+        found = f"it makes {count:,} builds; the limit is {MAX_VARIANTS:,}"
+        raise loaded.error(key, found, "List fewer values.")
     variants = []
     for values in itertools.product(*matrix.values()):
         defines = dict(zip(matrix, values, strict=True))

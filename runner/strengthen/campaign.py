@@ -63,9 +63,8 @@ def strengthen(path: Path, options: Options, folder: Path, tries: int, listener:
         outcome.undecided = [mutant for mutant in survivors if mutant not in unsearched]
         left_out = {result.name for result in report.results if result.outcome == "skipped"}
         if outcome.undecided:
-            _Campaign(prepared, device, outcome, folder).run(
-                list(_searchable(prepared, device, left_out)), tries
-            )
+            runs = list(_searchable(prepared, device, left_out))
+            _Campaign(prepared, device, outcome, folder).run(runs, tries)
         outcome.undecided += unsearched
         return outcome
 
@@ -117,15 +116,15 @@ class _Campaign:
                 if not outcome.undecided:
                     break
                 round = Round(
-                    number,
-                    size,
-                    run,
-                    dict(self._schedule.variants[run.variant].defines),
-                    Target(0, device, pool.finish(baselines[run.variant])),
-                    self._builds[run.variant],
-                    pool.finish(woven[run.variant]),
-                    outcome.undecided,
-                    self._folder,
+                    number=number,
+                    tries=size,
+                    run=run,
+                    defines=dict(self._schedule.variants[run.variant].defines),
+                    baseline=Target(0, device, pool.finish(baselines[run.variant])),
+                    build=self._builds[run.variant],
+                    woven=pool.finish(woven[run.variant]),
+                    survivors=outcome.undecided,
+                    folder=self._folder,
                 )
                 if not self._search(round):
                     runs.remove(run)
@@ -142,7 +141,8 @@ class _Campaign:
             outcome.vectors.setdefault(round.run.source, {}).update(finds.vectors)
         killed = {name for names in finds.vectors.values() for name in names}
         outcome.undecided = [mutant for mutant in outcome.undecided if mutant.name not in killed]
-        outcome.bugs += [finds.bug] if finds.bug else []
+        if finds.bug:
+            outcome.bugs.append(finds.bug)
         return not finds.bug
 
     def _drop_equivalents(self) -> None:

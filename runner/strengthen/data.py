@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
 from runner.cases.arrays import Array, is_float, numpy_dtype
-from runner.cases.inputs import Range
+from runner.cases.inputs import Range, nearest_zero
 
 _LITERAL = re.compile(r"\b(0[xX][0-9a-fA-F]+|\d+\.\d*|\d+)")
 _MOST_LITERALS = 256
@@ -22,10 +21,6 @@ def literals_in(texts: Iterable[str]) -> list[float]:
         with suppress(ValueError):
             found[float(word) if "." in word else int(word, 0)] = None
     return list(found)[:_MOST_LITERALS]
-
-
-def simplest(ends: Range) -> Any:
-    return min(max(0, ends[0]), ends[1])
 
 
 def draw(
@@ -42,7 +37,7 @@ def draw(
         shifts = rng.integers(0, max(2, int(max(map(abs, ends))).bit_length()), shape)
         values = values / 2.0**shifts if is_float(dtype) else values >> shifts.astype(values.dtype)
     if style == "sparse":
-        values = np.where(rng.random(shape) < max(0.1, 1.5 / max(1, values.size)), values, simplest(ends))
+        values = np.where(rng.random(shape) < max(0.1, 1.5 / max(1, values.size)), values, nearest_zero(ends))
     return np.asarray(np.clip(values, *ends)).astype(numpy_dtype(dtype))
 
 
@@ -58,7 +53,7 @@ def _scaled(ends: Range, rng: np.random.Generator) -> Range:
     """A part of the range around its simplest value, with every order of magnitude as likely."""
     low, high = ends
     reach = 1 << int(rng.integers(0, max(1, int(high - low).bit_length())))
-    return max(low, simplest(ends) - reach), min(high, simplest(ends) + reach)
+    return max(low, nearest_zero(ends) - reach), min(high, nearest_zero(ends) + reach)
 
 
 def _notable(dtype: str, ends: Range, literals: Sequence[float], rng: np.random.Generator) -> Array:
@@ -73,7 +68,7 @@ def _notable(dtype: str, ends: Range, literals: Sequence[float], rng: np.random.
 
 def simpler(values: Array, ends: Range) -> Iterator[Array]:
     """The same buffer with a part of it plain, or with all of it nearer to plain."""
-    plain = np.array(simplest(ends), values.dtype)
+    plain = np.array(nearest_zero(ends), values.dtype)
     places = np.flatnonzero(values != plain)
     for pieces in (1, 2, _MOST_PIECES):
         for piece in np.array_split(places, pieces) if pieces <= 2 * len(places) else ():

@@ -70,9 +70,8 @@ class _Search:
             else EntrySpace(plan, round.run, expectation, literals)
         )
         self._row = expectation.source
-        self._rng = np.random.default_rng(
-            int(digest(plan.seed, round.run.row, round.defines, round.number), 16)
-        )
+        seed = digest(plan.seed, round.run.row, round.defines, round.number)
+        self._rng = np.random.default_rng(int(seed, 16))
         self._isolated: dict[int, Target | None] = {}
 
     def run(self) -> Finds:
@@ -130,9 +129,10 @@ class _Search:
         cases = [self._space.case(candidate, self._run_calls) for candidate in candidates]
         run = replace(round.run, cases=[CaseStep(str(number), number, 0) for number in range(len(cases))])
         results, records = run_cases(self._worker, round.baseline, run, cases, True)
+        if not records:
+            return results, []
         reaches = []
-        for woven in round.woven if records else ():
-            assert records
+        for woven in round.woven:
             reached = record_reach(self._worker, replace(round.baseline, artifact=woven.artifact), records)
             numbers = [int(record.name) for record in self._worker.fetch(records)]
             sound = [case for case in reached if self._can_stand_alone(results[numbers[case.position]])]
@@ -157,14 +157,11 @@ class _Search:
         for woven, reach in zip(self._round.woven, reaches, strict=False):
             if not (placement := woven.placements.get(mutant.index)):
                 continue
-            reaching, original = (
-                reach.calls_through(placement.sites),
-                replace(self._round.baseline, artifact=woven.artifact),
-            )
+            reaching = reach.calls_through(placement.sites)
+            original = replace(self._round.baseline, artifact=woven.artifact)
             if reaching.any() and (target := original if placement.switches else self._alone(mutant)):
-                for record, faults in Replay(self._worker, target, placement.switches, original, reach).kills(
-                    reaching
-                ):
+                replay = Replay(self._worker, target, placement.switches, original, reach)
+                for record, faults in replay.kills(reaching):
                     if mutant.fault in (None, *(fault.code for fault in faults)):
                         return int(record.name)
         return None

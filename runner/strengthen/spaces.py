@@ -179,10 +179,9 @@ class GraphSpace:
         vector, inputs, ranges = vector_at(path), {}, {}
         for step in range(len(vector.steps)):
             for name, declared in vector.graph.inputs.items():
-                ends = ranges[f"{step} {name}"] = (declared.limits.low, declared.limits.high)
-                inputs[f"{step} {name}"] = data.draw(
-                    declared.shape, declared.dtype, ends, self._literals, rng
-                )
+                key = f"{step} {name}"
+                ranges[key] = (declared.limits.low, declared.limits.high)
+                inputs[key] = data.draw(declared.shape, declared.dtype, ranges[key], self._literals, rng)
         return Candidate({}, inputs, ranges, path)
 
     def simpler(self, candidate: Candidate, rng: np.random.Generator) -> Iterator[Candidate]:
