@@ -78,15 +78,22 @@ def discover(name: str, adapters: Sequence[str] = ()) -> list[Device]:
         return [WebGpu(name, name, f"{error}. {_HOW_TO_GET}")]
     if not found:
         return [WebGpu(name, name, f"wgpu found no adapter. {_HOW_TO_GET}")]
-    chosen = [
-        adapter
-        for adapter in found
-        if not adapters or any(text.casefold() in str(adapter).casefold() for text in adapters)
-    ]
+    chosen = [adapter for adapter in found if not adapters or any(map(adapter.goes_by, adapters))]
     if not chosen:
         wanted, present = " or ".join(map(repr, adapters)), "; ".join(map(str, found))
         return [WebGpu(name, name, f"no adapter's description holds {wanted}. There are: {present}")]
     return [_device(name, adapter) for adapter in chosen]
+
+
+def _flaw_to_mend(adapter: Adapter) -> str | None:
+    """A conforming Vulkan driver can fail the self-check through wgpu's fault, and NVIDIA's is known to."""
+    try:
+        link().open(adapter)
+    except CannotJudge as error:
+        if adapter.backend != "Vulkan":
+            raise
+        return str(error)
+    return None
 
 
 def _device(name: str, adapter: Adapter) -> WebGpu:
@@ -101,6 +108,9 @@ def _device(name: str, adapter: Adapter) -> WebGpu:
     }
     missing = cap = None
     try:
+        if flaw := _flaw_to_mend(adapter):
+            adapter = adapter._replace(mended=True)
+            details["mended"] = f"signed % and shifts are spelled out, since {flaw}"
         if cap := link().open(adapter):
             details["loop cap"] = f"{cap:,} iterations"
     except CannotJudge as error:

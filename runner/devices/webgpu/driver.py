@@ -33,7 +33,7 @@ def _adapters() -> dict[Adapter, Any]:
             max_workgroups=limits["max-compute-workgroups-per-dimension"],
             max_binding=limits["max-storage-buffer-binding-size"],
         )
-        while adapter in found:
+        while str(adapter) in map(str, found):
             adapter = adapter._replace(twin=adapter.twin + 1)
         found[adapter] = handle
     return found
@@ -43,9 +43,10 @@ class Gpu:
     """An opened adapter. Buffers and bind groups are kept, since mutants repeat the same calls."""
 
     def __init__(self, context: Context) -> None:
-        if context.adapter not in _adapters():
+        if not (handle := _adapters().get(context.adapter._replace(mended=False))):
             raise CannotJudge(f"the adapter {context.adapter} is gone")
-        self._device = _adapters()[context.adapter].request_device_sync(required_features=context.features)
+        self._device = handle.request_device_sync(required_features=context.features)
+        self._mended = context.adapter.mended
         self._modules: dict[str, Any] = {}
         self._pipelines: dict[Pipeline, tuple[Any, list[Any]]] = {}
         self._buffers: dict[str, Any] = {}
@@ -57,9 +58,7 @@ class Gpu:
     def compile(self, pipeline: Pipeline) -> None:
         device = self._device
         if pipeline.file not in self._modules:
-            self._modules[pipeline.file] = device.create_shader_module(
-                code=Path(pipeline.file).read_text("utf-8")
-            )
+            self._modules[pipeline.file] = device.create_shader_module(code=self._code(pipeline.file))
         groups: list[list[Any]] = [[] for _ in range(max(found.group for found in pipeline.bindings) + 1)]
         for group, number, kind in pipeline.bindings:
             groups[group].append({"binding": number, "visibility": "COMPUTE", "buffer": {"type": kind}})
@@ -113,6 +112,14 @@ class Gpu:
         arenas = {name: bytes(mapped[place]) for name, place in places.items()}
         staging.unmap()
         return arenas
+
+    def _code(self, file: str) -> str:
+        text = Path(file).read_text("utf-8")
+        if not self._mended:
+            return text
+        from runner.devices.webgpu.mending import mended
+
+        return mended(text)
 
     def _encode(self, dispatches: Sequence[Dispatch], indirect: Any = None) -> Any:
         encoder = self._device.create_command_encoder()

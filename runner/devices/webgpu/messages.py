@@ -1,8 +1,11 @@
 """What passes between a worker and the process that holds the WebGPU driver."""
 
+import re
 from typing import Literal, NamedTuple
 
 BindingType = Literal["uniform", "storage", "read-only-storage"]
+
+_BRACKETED = re.compile(r" ?\((?:[^()]|\([^()]*\))*\)")
 
 
 class Rejected(Exception):
@@ -14,12 +17,21 @@ class Adapter(NamedTuple):
     backend: str
     driver: str
     software: bool
-    twin: int  # how many adapters before it are alike in all of the above
+    twin: int  # how many adapters before it are have the same label
     features: frozenset[str]
     max_workgroups: int  # along one axis
     max_binding: int  # bytes
+    mended: bool = False  # whether its shaders go through mending.py
 
     def __str__(self) -> str:
+        """Without what drivers add in brackets, which is half of a usual name."""
+        return _BRACKETED.sub("", self.description)
+
+    def goes_by(self, text: str) -> bool:
+        return any(text.casefold() in known.casefold() for known in (str(self), self.description))
+
+    @property
+    def description(self) -> str:
         name = f"{self.name} #{self.twin + 1}" if self.twin else self.name
         parts = (name, self.backend, self.driver, "software" if self.software else "")
         return ", ".join(filter(None, parts))

@@ -1,5 +1,7 @@
 import subprocess
 import sys
+from collections import defaultdict
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,7 +13,9 @@ from tests.webgpu import adapter, on_adapter
 
 def test_the_label_names_adapter_back_end_and_driver():
     device = adapter()
-    assert all(device.details[key] in device.label for key in ("adapter", "back end", "driver"))
+    assert device.label.startswith(f"webgpu {device.details['adapter'].split('(')[0].strip()}")
+    assert all(device.details[key].split("(")[0].strip() in device.label for key in ("back end", "driver"))
+    assert "(" not in device.label
     assert device.label.endswith(", software") == (device.details["software"] == "yes")
 
 
@@ -20,7 +24,7 @@ def test_adapters_are_chosen_by_their_description():
         device.label for device in discover("webgpu", [adapter().adapter.name.upper()])
     ]
     [none] = discover("webgpu", ["no such adapter"])
-    assert adapter().adapter.name in none.missing
+    assert str(adapter().adapter) in none.missing
 
 
 def test_an_adapter_with_wrong_arithmetic_is_refused(tmp_path, monkeypatch):
@@ -151,3 +155,25 @@ def test_an_entry_without_a_dispatch_is_a_bad_plan(project):
     ran = project.copy("shader").edit("plan.toml", "dispatch =", "# dispatch =").command("check", "plan.toml")
     assert ran.code == 2, ran
     assert "has no `dispatch`" in ran.output
+
+
+def test_adapters_whose_short_names_agree_keep_labels_of_their_own(monkeypatch):
+    from runner.devices.webgpu import driver
+
+    def handle(name, features):
+        info = {
+            "device": name,
+            "backend_type": "Vulkan",
+            "description": "Mesa 24.1 (git)",
+            "adapter_type": "GPU",
+        }
+        return SimpleNamespace(info=info, limits=defaultdict(int), features=features)
+
+    handles = [
+        handle("Intel(R) Arc (DG2)", []),
+        handle("Intel(R) Arc (DG2)", ["f16"]),
+        handle("Intel Arc", []),
+    ]
+    monkeypatch.setattr(driver.wgpu.gpu, "enumerate_adapters_sync", lambda: handles)
+    labels = [str(found) for found in driver._adapters.__wrapped__()]
+    assert labels == [f"Intel Arc{twin}, Vulkan, Mesa 24.1" for twin in ("", " #2", " #3")]
