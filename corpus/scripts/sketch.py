@@ -11,8 +11,8 @@ from runner.graph.interpreter import interpret
 from runner.graph.interval import Interval
 from runner.graph.model import Graph, parse_graph
 from runner.graph.nodes import DTYPE_RANGES, Dtype, Rounding, Shape
-from runner.graph.outcome import Tensors
 from runner.graph.tensors import Array
+from runner.graph.trace import Tensors
 
 DTYPES: tuple[Dtype, ...] = get_args(Dtype)
 ROUNDINGS: tuple[Rounding, ...] = get_args(Rounding)

@@ -17,7 +17,7 @@ from runner.errors import CannotJudge, PlanError, suggest
 from runner.faults import Fault
 from runner.graph.interpreter import interpret
 from runner.graph.offload import Driver, DriverError, offload
-from runner.graph.outcome import first_difference
+from runner.graph.trace import first_difference
 from runner.graph.vector import Vector, load_vector
 from runner.plan.fields import Glob
 from runner.plan.models import Plan
@@ -51,7 +51,7 @@ class GraphCase:
         verdict = kernel.verdict
         try:
             with usercode.guarded(f"the driver {plan.kernel.driver}", self.timeout):
-                outcome, verdict.calls = offload(
+                trace, verdict.calls = offload(
                     vector.graph, vector.steps, vector.certificate, driver, kernel, self.bits
                 )
         except _CallEnded:
@@ -59,7 +59,7 @@ class GraphCase:
             return verdict
         if kernel.broken:  # A driver cannot catch its way to a pass.
             raise kernel.broken
-        if difference := first_difference(vector.expected, outcome):
+        if difference := first_difference(vector.expected, trace):
             verdict.faults.insert(0, Fault("mismatch", difference))
         if verdict.calls:
             steps = vector.expected.steps

@@ -29,8 +29,8 @@ def command(plan: Path, device: str | None, keywords: tuple[str, ...], out: Path
 
     options = Options(devices=(device,) if device else (), keywords=keywords)
     beside = plan.resolve().parent
-    outcome = strengthen(plan, options, (out or beside / "vectors").resolve(), tries, Silent())
-    click.echo("\n".join(advice.findings(outcome)), err=True)
-    if rows := advice.plan_rows(outcome, beside):
+    campaign = strengthen(plan, options, (out or beside / "vectors").resolve(), tries, Silent())
+    click.echo("\n".join(advice.findings(campaign)), err=True)
+    if rows := advice.plan_rows(campaign, beside):
         click.echo(f"\n# Rows that `runner strengthen` found for this plan.\n{rows}", nl=False)
-    return 1 if outcome.bugs else 0
+    return 1 if campaign.bugs else 0

@@ -63,7 +63,7 @@ def _with_checks(device: Device, build: Build) -> Build:
     return replace(build, sources=_language(build).weave(build.sources, [], checks=checks).sources)
 
 
-def prepare(worker: Worker, device: Device) -> None:
+def prepare_device(worker: Worker, device: Device) -> None:
     device.prepare(worker.cache)
 
 

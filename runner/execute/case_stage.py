@@ -29,10 +29,10 @@ def run_all_cases(
         defines = on.schedule.variants[chunk.variant].defines
         return chunk, on.submit(run_chunk, target, chunk, dict(defines), bool(on.mutants))
 
-    steps = [step for step in on.steps if step.variant in baselines]
-    weight = sum(weight_of(case) for step in steps for case in step.cases)
-    size = min(max(weight // (on.run.options.jobs * _CHUNKS_PER_JOB), _SMALLEST_CHUNK), _LARGEST_CHUNK)
-    waiting = deque(start(chunk) for step in steps for chunk in chunks_of(step, size))
+    runs = [run for run in on.runs if run.variant in baselines]
+    weight = sum(weight_of(case) for run in runs for case in run.cases)
+    size = min(max(weight // (on.context.options.jobs * _CHUNKS_PER_JOB), _SMALLEST_CHUNK), _LARGEST_CHUNK)
+    waiting = deque(start(chunk) for run in runs for chunk in chunks_of(run, size))
     everything: list[Result] = []
     records: dict[int, list[Records]] = defaultdict(list)
     while waiting:
@@ -50,10 +50,10 @@ def run_all_cases(
             records[chunk.variant].append(kept)
         for case, result in zip(chunk.cases, results, strict=True):
             # An unselected failure is why the mutants are skipped. In a shard, another reports it.
-            if case.selected or not (result.ok or on.run.options.shard):
+            if case.selected or not (result.ok or on.context.options.shard):
                 on.emit(result, Part.CASES)
         everything += results
-        on.run.listener.advance(len(results))
+        on.context.listener.advance(len(results))
     return everything, records
 
 

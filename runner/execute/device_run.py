@@ -29,7 +29,7 @@ class Part(IntEnum):
 
 
 @dataclass(frozen=True)
-class Run:
+class Context:
     """What all of a run's plans and devices share."""
 
     options: Options
@@ -40,30 +40,32 @@ class Run:
 
 
 class DeviceRun:
-    def __init__(self, run: Run, plan: int, schedule: Schedule, device: Device, position: int) -> None:
-        self.run, self.schedule, self.device = run, schedule, device
+    def __init__(
+        self, context: Context, plan: int, schedule: Schedule, device: Device, position: int
+    ) -> None:
+        self.context, self.schedule, self.device = context, schedule, device
         self._plan, self._position = plan, position
-        self.loaded = run.worker.plans[plan]
+        self.loaded = context.worker.plans[plan]
         self.where = (self.loaded.name, device.label)
-        self.steps = [step for step in schedule.runs if step.is_for(device.name)]
+        self.runs = [run for run in schedule.runs if run.is_for(device.name)]
         self.mutants = [mutant for mutant in schedule.mutants if mutant.is_for(device)]
         self.builds: dict[int, Build] = {
             variant: build_of(self.loaded.plan, schedule, variant, device)
-            for variant in dict.fromkeys(step.variant for step in self.steps if step.cases)
+            for variant in dict.fromkeys(run.variant for run in self.runs if run.cases)
         }
 
     def target(self, artifact: Artifact) -> Target:
         return Target(self._plan, self.device, artifact)
 
-    def texts(self, variant: int, steps: list[RunStep]) -> "Texts":
+    def texts(self, variant: int, runs: list[RunStep]) -> "Texts":
         from runner.execute.source_probes import Texts
 
         sources, generator_files = self.schedule.sources, self.schedule.generator_files
-        return Texts(self._plan, self.device, self.builds[variant], sources, generator_files, tuple(steps))
+        return Texts(self._plan, self.device, self.builds[variant], sources, generator_files, tuple(runs))
 
     def submit(self, function: Callable[..., Value], *args: Any) -> Task[Value]:
         """A task that uses the device."""
-        pool = self.run.pool
+        pool = self.context.pool
         return (pool.submit_pinned if self.device.exclusive else pool.submit)(function, *args)
 
     def order(self, part: Part, *within: int) -> tuple[int, ...]:
@@ -76,8 +78,8 @@ class DeviceRun:
             if adapter := self.device.details.get("adapter"):
                 words += ["--adapter", adapter]
             result.rerun = shlex.join([*words, "-k", result.name])
-        self.run.report.results.append(result)
-        self.run.listener.result(result)
+        self.context.report.results.append(result)
+        self.context.listener.result(result)
 
     def say_of_device(self, outcome: Outcome, ok: bool, message: str) -> None:
         self._say(self.device.label, outcome, ok, message, place=-1)

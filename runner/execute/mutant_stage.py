@@ -26,8 +26,9 @@ class MutantStage:
         # What the variants so far made of each mutant that has no result yet.
         self._open: dict[int, list[Finding]] = {mutant.index: [] for mutant in on.mutants}
         edits = {mutant.index: mutant.edit for mutant in on.mutants if self._is_compiled(mutant)}
+        switched = not on.context.options.isolate
         self._woven = {
-            variant: on.run.pool.submit(build_woven, on.device, build, edits, not on.run.options.isolate)
+            variant: on.context.pool.submit(build_woven, on.device, build, edits, switched)
             for variant, build in (on.builds.items() if on.mutants else ())
         }
 
@@ -67,22 +68,22 @@ class MutantStage:
         return self._on.device.reads(path) and path not in self._on.schedule.generator_files
 
     def _every_case(self, mutant: MutantStep) -> bool:
-        stated = "all" if self._on.run.options.every_case else self._on.loaded.plan.mutation.every_case
+        stated = "all" if self._on.context.options.every_case else self._on.loaded.plan.mutation.every_case
         return stated == "all" or (stated == "declared" and not mutant.operator)
 
     def _bench(
         self, variant: int, part: WovenBuild, baseline: Artifact, records: list[Records], passed: set[str]
     ) -> Flow[Bench]:
-        on, stash = self._on, self._on.run.worker.stash
+        on, stash = self._on, self._on.context.worker.stash
         target, reached = on.target(part.artifact), []
         for task in [on.submit(record_reach, target, chunk) for chunk in records]:
             reached += yield from task.result()
         bench = Bench(target, baseline, stash(on.builds[variant]), stash(Reach.of(reached)))
         probes = [
-            replace(step, cases=cases)
-            for step in on.steps
-            if step.reads_source and step.variant == variant
-            if (cases := [case for case in step.cases if case.name in passed])
+            replace(run, cases=cases)
+            for run in on.runs
+            if run.reads_source and run.variant == variant
+            if (cases := [case for case in run.cases if case.name in passed])
         ]
         if probes or not all(map(self._is_compiled, on.mutants)):
             return replace(bench, texts=stash(on.texts(variant, probes)))
@@ -118,4 +119,4 @@ class MutantStage:
         text = on.schedule.sources[mutant.edit.path]
         result = mutant_result(on.loaded.name, on.device, mutant, text, findings, self._every_case(mutant))
         on.emit(result, Part.MUTANTS)
-        on.run.listener.advance(1)
+        on.context.listener.advance(1)

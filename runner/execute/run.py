@@ -7,7 +7,7 @@ from pathlib import Path
 from runner.cache import digest, size_limit
 from runner.devices.base import Device
 from runner.errors import CannotJudge
-from runner.execute.device_run import DeviceRun, Run
+from runner.execute.device_run import Context, DeviceRun
 from runner.execute.gates import conclude
 from runner.execute.options import Listener, Options, Silent
 from runner.execute.prepare import Prepared, prepare
@@ -23,7 +23,8 @@ def run_plans(paths: Sequence[Path], options: Options, listener: Listener | None
     report, started, limit = Report(), time.monotonic(), size_limit()
     try:
         with prepare(paths, options, builds=True) as prepared:
-            _execute(prepared, Run(options, prepared.pool, prepared.worker, report, listener or Silent()))
+            context = Context(options, prepared.pool, prepared.worker, report, listener or Silent())
+            _execute(prepared, context)
         prepared.worker.cache.prune(limit)
         conclude(report)
     except KeyboardInterrupt:
@@ -37,8 +38,8 @@ def run_plans(paths: Sequence[Path], options: Options, listener: Listener | None
     return report
 
 
-def _execute(prepared: Prepared, run: Run) -> None:
-    options, report = run.options, run.report
+def _execute(prepared: Prepared, context: Context) -> None:
+    options, report = context.options, context.report
     report.narrowed_by = ["-k"] * bool(options.keywords) + ["--in-diff"] * bool(options.in_diff)
     report.shard = _shard(prepared)
     flows = []
@@ -49,7 +50,7 @@ def _execute(prepared: Prepared, run: Run) -> None:
             continue
         for position, device in enumerate(devices):
             report.devices[device.label] = dict(device.details)
-            device_run = DeviceRun(run, plan, schedule, device, position)
+            device_run = DeviceRun(context, plan, schedule, device, position)
             # Of a device with several adapters, one that works is enough.
             stood_in_for = device.missing and any(d.name == device.name and not d.missing for d in devices)
             required = device.name in prepared.required(plan) and not stood_in_for
@@ -62,7 +63,7 @@ def _execute(prepared: Prepared, run: Run) -> None:
     listed = {name for plan in range(len(prepared.schedules)) for name in prepared.device_names(plan)}
     for name in set(options.require) - listed:
         report.message = f"{name} is required, and no plan runs on it; add it with --device"
-    run.pool.drive(flows, tick=lambda: run.listener.advance(0))
+    context.pool.drive(flows, tick=lambda: context.listener.advance(0))
 
 
 def _shard(prepared: Prepared) -> Shard | None:

@@ -16,12 +16,12 @@ from runner.results import Gate, Rule
 
 
 def run_stages(on: DeviceRun) -> Flow[None]:
-    if on.run.options.build_only:
+    if on.context.options.build_only:
         yield from _only_build(on)
         return
-    on.run.listener.expect(sum(len(step.cases) for step in on.steps) + len(on.mutants))
+    on.context.listener.expect(sum(len(run.cases) for run in on.runs) + len(on.mutants))
     mutants = MutantStage(on)  # Its build is the slowest, so it starts first.
-    prepared = on.run.pool.submit(builds.prepare, on.device)
+    prepared = on.context.pool.submit(builds.prepare_device, on.device)
     started = _start_builds(on)
     try:
         yield from prepared.result()
@@ -30,7 +30,7 @@ def run_stages(on: DeviceRun) -> Flow[None]:
         return
     baselines = yield from _baselines(on, started)
     if all_built := len(baselines) == len(started):
-        on.run.report.gates += [*_row_gates(on), *_score_gate(on)]
+        on.context.report.gates += [*_row_gates(on), *_score_gate(on)]
     results, records = yield from run_all_cases(on, baselines)
     if all_built and all(result.ok for result in (*results, *judge_gates(list(_row_gates(on)), results))):
         yield from mutants.judge(baselines, records, results)
@@ -39,7 +39,7 @@ def run_stages(on: DeviceRun) -> Flow[None]:
 
 
 def _start_builds(on: DeviceRun) -> dict[int, Task[Artifact]]:
-    submit = on.run.pool.submit
+    submit = on.context.pool.submit
     return {variant: submit(builds.build_baseline, on.device, build) for variant, build in on.builds.items()}
 
 
@@ -66,12 +66,12 @@ def _baselines(on: DeviceRun, started: dict[int, Task[Artifact]]) -> Flow[dict[i
 
 
 def _row_gates(on: DeviceRun) -> Iterator[Gate]:
-    plan, kinds = on.loaded.plan, {step.row: step.kind for step in on.steps}
+    plan, kinds = on.loaded.plan, {run.row: run.kind for run in on.runs}
     sets = plan.case_sets
     for index, (_, row) in enumerate(plan.rows):
         if row.name not in kinds or row.name not in on.schedule.whole_rows:
             continue
-        sources = [sets[step.source] for step in on.steps if step.row == row.name and not step.reads_source]
+        sources = [sets[run.source] for run in on.runs if run.row == row.name and not run.reads_source]
         applies: dict[Rule, bool] = {
             "min_cases": True,
             # A width's results mix its sets, whose outputs may share a name.

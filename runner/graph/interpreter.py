@@ -10,8 +10,8 @@ from runner.graph.interval import Interval
 from runner.graph.model import Graph
 from runner.graph.nodes import Node, Shape
 from runner.graph.operators import evaluate
-from runner.graph.outcome import Outcome, StepResult, Stop, Tensors
 from runner.graph.tensors import Array
+from runner.graph.trace import StepResult, Stop, Tensors, Trace
 
 Compute = Callable[[Node, Sequence[Array], Shape], Array]
 """Gives a node's tensor, after its policy."""
@@ -25,7 +25,7 @@ class RangeEscape(Exception):
     """The node being computed has a value outside its range although its policy was applied."""
 
 
-def interpret(graph: Graph, inputs_per_step: Sequence[Tensors]) -> Outcome:
+def interpret(graph: Graph, inputs_per_step: Sequence[Tensors]) -> Trace:
     return walk(graph, inputs_per_step, compute_exactly)
 
 
@@ -43,7 +43,7 @@ def apply_policy(node: Node, values: Array) -> Array:
     return values.astype(node.dtype)
 
 
-def walk(graph: Graph, inputs_per_step: Sequence[Tensors], compute: Compute) -> Outcome:
+def walk(graph: Graph, inputs_per_step: Sequence[Tensors], compute: Compute) -> Trace:
     constants = {name: constant.values for name, constant in graph.constants.items()}
     state = {
         name: np.zeros(declared.shape, declared.dtype) if declared.initial is None else declared.initial
@@ -57,11 +57,11 @@ def walk(graph: Graph, inputs_per_step: Sequence[Tensors], compute: Compute) -> 
             try:
                 result = compute(node, [tensors[name] for name in node.inputs], graph.shapes[node.name])
             except (CheckStop, RangeEscape) as stop:
-                return Outcome(tuple(finished), Stop(node.name, escaped=isinstance(stop, RangeEscape)))
+                return Trace(tuple(finished), Stop(node.name, escaped=isinstance(stop, RangeEscape)))
             result.flags.writeable = False
             (state if isinstance(node, nodes.Store) else tensors)[node.name] = result
         finished.append(StepResult({name: tensors[name] for name in graph.outputs}, state))
-    return Outcome(tuple(finished))
+    return Trace(tuple(finished))
 
 
 def _checked_inputs(graph: Graph, inputs: Tensors, place: str) -> Tensors:

@@ -13,8 +13,8 @@ from runner.graph.interpreter import CheckStop, RangeEscape, apply_policy, compu
 from runner.graph.interval import Interval
 from runner.graph.model import Graph
 from runner.graph.nodes import Dtype, Node, Policy, Shape
-from runner.graph.outcome import Outcome, Tensors
 from runner.graph.tensors import Array
+from runner.graph.trace import Tensors, Trace
 
 __all__ = ["CheckStop", "Driver", "DriverError", "Job", "Kernel", "offload"]
 
@@ -83,8 +83,8 @@ def offload(
     driver: Driver,
     kernel: Kernel,
     bits: int,
-) -> tuple[Outcome, dict[str, int]]:
-    """The outcome, and the number of device calls for each operator."""
+) -> tuple[Trace, dict[str, int]]:
+    """The trace, and the number of device calls for each operator."""
     calls: Counter[str] = Counter()
 
     def count(node: Node, counted: _CountingKernel) -> None:

@@ -13,8 +13,8 @@ from runner.graph.certificate import WIDTHS, Certificate, certify
 from runner.graph.interval import Interval
 from runner.graph.model import FORMAT_REMEDY, Graph, first_problem
 from runner.graph.nodes import Model, Name
-from runner.graph.outcome import Outcome, StepResult, Stop, Tensors
 from runner.graph.tensors import Array, TensorReader, encode
+from runner.graph.trace import StepResult, Stop, Tensors, Trace
 
 MAX_FILE_BYTES = 64 << 20
 MAX_STEPS = 1024
@@ -27,7 +27,7 @@ class Vector:
     certificate: Certificate
     steps: tuple[Tensors, ...]
     """The inputs of each step."""
-    expected: Outcome
+    expected: Trace
     files: tuple[Path, ...]
     """Every file that was read, the vector's own first."""
 
@@ -77,7 +77,7 @@ def load_vector(path: Path) -> Vector:
                 place, f"{step.stop!r} cannot stop the run", "Name a node or state whose policy is check."
             )
     stop = stated.steps[-1].stop
-    expected = Outcome(tuple(finished), Stop(stop) if stop else None)
+    expected = Trace(tuple(finished), Stop(stop) if stop else None)
     return Vector(graph, certificate, tuple(steps), expected, (path, *reader.files))
 
 
@@ -122,7 +122,7 @@ def write_vector(
     path: Path,
     graph: Graph,
     steps: Sequence[Tensors],
-    expected: Outcome,
+    expected: Trace,
     note: str = "",
     shared: Mapping[str, str] | None = None,
 ) -> None:

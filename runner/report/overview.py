@@ -12,7 +12,9 @@ Tone = Literal["good", "bad", "neutral"]
 COLUMNS = ("plan", "device", "result", "cases", "probes", "widths", "mutants")
 
 
-class Verdict(NamedTuple):
+class Headline(NamedTuple):
+    """The verdict on a cell or on the whole run, as it is shown."""
+
     word: str
     tone: Tone
     detail: str = ""
@@ -27,7 +29,7 @@ class Cell:
     device: str
     results: list[Result] = field(default_factory=list)
     score: Gate | None = None  # once it has been judged
-    verdict: Verdict = field(init=False)
+    verdict: Headline = field(init=False)
 
     def of_kind(self, kind: Kind) -> list[Result]:
         return [result for result in self.results if result.kind == kind]
@@ -70,20 +72,20 @@ def is_gate(result: Result) -> bool:
     return result.kind == "mutant" and result.origin is None
 
 
-def _cell_verdict(results: list[Result], report: Report) -> Verdict:
+def _cell_verdict(results: list[Result], report: Report) -> Headline:
     if unjudged := next((result for result in results if result.could_not_judge), None):
-        return Verdict("ERROR", "bad", unjudged.message)
+        return Headline("ERROR", "bad", unjudged.message)
     if not all(result.ok for result in results):
-        return Verdict("FAILED", "bad")
+        return Headline("FAILED", "bad")
     if all(result.outcome == "skipped" for result in results):
-        return Verdict("skipped", "neutral", results[0].message)
+        return Headline("skipped", "neutral", results[0].message)
     if not report.complete:
-        return Verdict("INCOMPLETE", "bad")
+        return Headline("INCOMPLETE", "bad")
     if all(result.kind == "device" for result in results):
-        return Verdict("built only", "neutral", "nothing was run")
+        return Headline("built only", "neutral", "nothing was run")
     if report.shard:
-        return Verdict("shard only", "neutral")
-    return Verdict("passed", "good")
+        return Headline("shard only", "neutral")
+    return Headline("passed", "good")
 
 
 def state(result: Result) -> str:
@@ -106,22 +108,22 @@ def mutant_tally(results: Iterable[Result]) -> str:
     return ", ".join(filter(None, [f"killed {killed:,} of {len(judged):,}" if judged else "", others]))
 
 
-def verdict_of(report: Report, cells: list[Cell]) -> Verdict:
+def verdict_of(report: Report, cells: list[Cell]) -> Headline:
     """Only a whole run in which something ran, and everything held, is called passed."""
     if not report.complete:
-        return Verdict("INCOMPLETE", "bad", report.message or "the run did not finish")
+        return Headline("INCOMPLETE", "bad", report.message or "the run did not finish")
     part = f" in shard {report.shard.index}/{report.shard.count}" if report.shard else ""
     if report.exit_code == ExitCode.CANNOT_JUDGE:
         unjudged = [f"{cell.plan} on {cell.device}" for cell in cells if cell.verdict.word == "ERROR"]
-        return Verdict("COULD NOT JUDGE", "bad", (report.message or ", ".join(unjudged)) + part)
+        return Headline("COULD NOT JUDGE", "bad", (report.message or ", ".join(unjudged)) + part)
     if not report.ok:
         failures = sum(not result.ok and result.outcome != "skipped" for result in report.results)
-        return Verdict("FAILED", "bad", f"{count(failures, 'expectation')} did not hold{part}")
+        return Headline("FAILED", "bad", f"{count(failures, 'expectation')} did not hold{part}")
     if report.shard:
-        return Verdict("PARTIAL", "neutral", f"nothing failed{part}; `runner merge` gives the verdict")
+        return Headline("PARTIAL", "neutral", f"nothing failed{part}; `runner merge` gives the verdict")
     ran = _devices(cells, "passed")
     if not ran:
-        return Verdict("BUILT ONLY", "neutral", "nothing was run, so nothing was proved")
+        return Headline("BUILT ONLY", "neutral", "nothing was run, so nothing was proved")
     models = [device for device in ran if device.endswith("-model")]
     where = [device for device in ran if device not in models]
     if models:
@@ -131,7 +133,7 @@ def verdict_of(report: Report, cells: list[Cell]) -> Verdict:
         parts.append(f"skipped {' and '.join(skipped)}")
     if report.narrowed_by:
         parts.append(f"only the part selected by {' and '.join(report.narrowed_by)}")
-    return Verdict("PASSED", "good", "; ".join(parts))
+    return Headline("PASSED", "good", "; ".join(parts))
 
 
 def _devices(cells: list[Cell], word: str) -> list[str]:

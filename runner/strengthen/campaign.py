@@ -9,7 +9,7 @@ from runner.devices.base import Device
 from runner.errors import CannotJudge
 from runner.execute import builds
 from runner.execute.baseline import Target
-from runner.execute.device_run import DeviceRun, Run
+from runner.execute.device_run import Context, DeviceRun
 from runner.execute.judge import expectation_of
 from runner.execute.options import Listener, Options
 from runner.execute.prepare import Prepared, prepare
@@ -24,7 +24,9 @@ _FIRST_ROUND, _LARGEST_ROUND = 100, 400
 
 
 @dataclass
-class Strengthened:
+class Campaign:
+    """What has become of a plan's survivors so far."""
+
     path: Path
     plan: Plan
     device: Device
@@ -38,7 +40,7 @@ class Strengthened:
     tried: Counter[str] = field(default_factory=Counter)  # by set
 
 
-def strengthen(path: Path, options: Options, folder: Path, tries: int, listener: Listener) -> Strengthened:
+def strengthen(path: Path, options: Options, folder: Path, tries: int, listener: Listener) -> Campaign:
     """`tries` is the most candidates for each set."""
     with prepare([path], options, builds=True) as prepared:
         device, report = _device(prepared), Report()
@@ -46,8 +48,8 @@ def strengthen(path: Path, options: Options, folder: Path, tries: int, listener:
         if not any(mutant.is_for(device) for mutant in schedule.mutants):
             found = f"there is no mutant to run on {device.label}"
             raise loaded.error(("mutation",), found, "List modules under [mutation] as `generate`.")
-        run = Run(options, prepared.pool, prepared.worker, report, listener)
-        prepared.pool.drive([run_stages(DeviceRun(run, 0, schedule, device, 0))])
+        context = Context(options, prepared.pool, prepared.worker, report, listener)
+        prepared.pool.drive([run_stages(DeviceRun(context, 0, schedule, device, 0))])
         for result in report.results:
             if not result.ok and (result.kind != "mutant" or result.outcome in ("error", "skipped")):
                 raise CannotJudge(
@@ -55,18 +57,18 @@ def strengthen(path: Path, options: Options, folder: Path, tries: int, listener:
                 )
         mutants = (result for result in report.results if result.kind == "mutant")
         alive = {r.name for r in mutants if r.outcome in UNNOTICED and r.expect == "killed"}
-        outcome = Strengthened(loaded.path, loaded.plan, device, len(alive), schedule.sources)
-        outcome.reached = {r.name for r in report.results if r.outcome == "survived"}
+        campaign = Campaign(loaded.path, loaded.plan, device, len(alive), schedule.sources)
+        campaign.reached = {r.name for r in report.results if r.outcome == "survived"}
         survivors = [mutant for mutant in schedule.mutants if mutant.name in alive]
         # An edit to a generator is no part of any build that the search could switch.
         unsearched = [mutant for mutant in survivors if mutant.edit.path in schedule.generator_files]
-        outcome.undecided = [mutant for mutant in survivors if mutant not in unsearched]
+        campaign.undecided = [mutant for mutant in survivors if mutant not in unsearched]
         left_out = {result.name for result in report.results if result.outcome == "skipped"}
-        if outcome.undecided:
+        if campaign.undecided:
             runs = list(_searchable(prepared, device, left_out))
-            _Campaign(prepared, device, outcome, folder).run(runs, tries)
-        outcome.undecided += unsearched
-        return outcome
+            _Rounds(prepared, device, campaign, folder).run(runs, tries)
+        campaign.undecided += unsearched
+        return campaign
 
 
 def _device(prepared: Prepared) -> Device:
@@ -88,32 +90,29 @@ def _searchable(prepared: Prepared, device: Device, left_out: set[str]) -> Itera
                 yield replace(run, cases=graphs or swept)
 
 
-class _Campaign:
-    def __init__(self, prepared: Prepared, device: Device, outcome: Strengthened, folder: Path) -> None:
-        self._pool, self._device, self._outcome, self._folder = prepared.pool, device, outcome, folder
+class _Rounds:
+    def __init__(self, prepared: Prepared, device: Device, campaign: Campaign, folder: Path) -> None:
+        self._pool, self._device, self._campaign, self._folder = prepared.pool, device, campaign, folder
         self._schedule = schedule = prepared.schedules[0]
         variants = dict.fromkeys(
             run.variant for run in schedule.runs if run.is_for(device.name) and run.cases
         )
         self._builds = {
-            variant: builds.build_of(outcome.plan, schedule, variant, device) for variant in variants
+            variant: builds.build_of(campaign.plan, schedule, variant, device) for variant in variants
         }
 
     def run(self, runs: list[RunStep], tries: int) -> None:
-        pool, outcome, device = self._pool, self._outcome, self._device
-        edits = {mutant.index: mutant.edit for mutant in outcome.undecided}
-        baselines = {
-            v: pool.submit(builds.build_baseline, device, build) for v, build in self._builds.items()
-        }
-        woven = {
-            v: pool.submit(builds.build_woven, device, build, edits, True)
-            for v, build in self._builds.items()
-        }
+        pool, campaign, device = self._pool, self._campaign, self._device
+        edits = {mutant.index: mutant.edit for mutant in campaign.undecided}
+        baselines, woven = {}, {}
+        for variant, build in self._builds.items():
+            baselines[variant] = pool.submit(builds.build_baseline, device, build)
+            woven[variant] = pool.submit(builds.build_woven, device, build, edits, True)
         done = number = 0
-        while done < tries and outcome.undecided:
+        while done < tries and campaign.undecided:
             size = min(_LARGEST_ROUND if number else _FIRST_ROUND, tries - done)
             for run in list(runs):
-                if not outcome.undecided:
+                if not campaign.undecided:
                     break
                 round = Round(
                     number=number,
@@ -123,7 +122,7 @@ class _Campaign:
                     baseline=Target(0, device, pool.finish(baselines[run.variant])),
                     build=self._builds[run.variant],
                     woven=pool.finish(woven[run.variant]),
-                    survivors=outcome.undecided,
+                    survivors=campaign.undecided,
                     folder=self._folder,
                 )
                 if not self._search(round):
@@ -134,23 +133,24 @@ class _Campaign:
 
     def _search(self, round: Round) -> bool:
         """False once the set has shown a bug, since its reference and kernel no longer agree."""
-        finds, outcome = self._pool.finish(self._pool.submit_pinned(search, round)), self._outcome
-        outcome.tried[round.run.source] += finds.tried
-        outcome.reached |= finds.reached
+        pool, campaign = self._pool, self._campaign
+        finds = pool.finish(pool.submit_pinned(search, round))
+        campaign.tried[round.run.source] += finds.tried
+        campaign.reached |= finds.reached
         if finds.vectors:
-            outcome.vectors.setdefault(round.run.source, {}).update(finds.vectors)
+            campaign.vectors.setdefault(round.run.source, {}).update(finds.vectors)
         killed = {name for names in finds.vectors.values() for name in names}
-        outcome.undecided = [mutant for mutant in outcome.undecided if mutant.name not in killed]
+        campaign.undecided = [mutant for mutant in campaign.undecided if mutant.name not in killed]
         if finds.bug:
-            outcome.bugs.append(finds.bug)
+            campaign.bugs.append(finds.bug)
         return not finds.bug
 
     def _drop_equivalents(self) -> None:
-        pool, outcome = self._pool, self._outcome
+        pool, campaign = self._pool, self._campaign
         # Dead code leaves the object code alone too, but it is untested rather than equivalent.
-        alike = [mutant for mutant in outcome.undecided if mutant.name in outcome.reached]
+        alike = [mutant for mutant in campaign.undecided if mutant.name in campaign.reached]
         for build in self._builds.values():
             tasks = [pool.submit(builds.compiles_alike, self._device, build, mutant.edit) for mutant in alike]
             alike = [mutant for mutant, task in zip(alike, tasks, strict=True) if pool.finish(task)]
-        outcome.equivalent = alike
-        outcome.undecided = [mutant for mutant in outcome.undecided if mutant not in alike]
+        campaign.equivalent = alike
+        campaign.undecided = [mutant for mutant in campaign.undecided if mutant not in alike]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from runner.graph.interpreter import apply_policy, walk
-from runner.graph.outcome import first_difference
+from runner.graph.trace import first_difference
 from runner.graph.vector import load_vector
 from tests.graph.naive import Naive
 from tests.graph.strategies import OPS, ROUNDINGS

@@ -9,7 +9,7 @@ from runner.graph.interpreter import compute_exactly, interpret
 from runner.graph.model import parse_graph
 from runner.graph.offload import CheckStop, DriverError, offload
 from runner.graph.operators import evaluate
-from runner.graph.outcome import Stop, first_difference
+from runner.graph.trace import Stop, first_difference
 
 LINE = {"dtype": "int8", "shape": [1, 1, 2]}
 GRAPH = parse_graph(
@@ -48,32 +48,32 @@ def run(answer, moves_and_limits=False, calls=1, steps=STEPS):
 
 
 def test_a_driver_gets_the_arithmetic_and_its_calls_are_counted():
-    outcome, calls = run(evaluate, calls=3)
-    assert first_difference(interpret(GRAPH, STEPS), outcome) is None
+    trace, calls = run(evaluate, calls=3)
+    assert first_difference(interpret(GRAPH, STEPS), trace) is None
     assert calls == {"add": 6}
 
 
 def test_a_driver_that_moves_and_limits_gets_every_node_and_store():
-    outcome, calls = run(compute_exactly, moves_and_limits=True, steps=STEPS * 2)
-    assert first_difference(interpret(GRAPH, STEPS * 2), outcome) is None and outcome.stop == Stop("sum")
+    trace, calls = run(compute_exactly, moves_and_limits=True, steps=STEPS * 2)
+    assert first_difference(interpret(GRAPH, STEPS * 2), trace) is None and trace.stop == Stop("sum")
     assert calls == {"add": 3, "concat": 2, "store": 2}
 
 
 def test_the_interpreter_never_repairs_a_wrong_result():
-    outcome, _ = run(lambda *job: evaluate(*job) + 1)
-    assert "expected 3, got 4" in first_difference(interpret(GRAPH, STEPS), outcome)
+    trace, _ = run(lambda *job: evaluate(*job) + 1)
+    assert "expected 3, got 4" in first_difference(interpret(GRAPH, STEPS), trace)
 
 
 @pytest.mark.parametrize("moves_and_limits", [False, True])
 @pytest.mark.parametrize("garbage", [np.int64(-(2**63)), np.uint64(2**64 - 1)])
 def test_garbage_ends_in_an_outcome_that_differs(moves_and_limits, garbage):
-    outcome, _ = run(lambda node, operands, shape: np.full(shape, garbage), moves_and_limits)
-    assert outcome.stop == Stop("sum", escaped=moves_and_limits)
+    trace, _ = run(lambda node, operands, shape: np.full(shape, garbage), moves_and_limits)
+    assert trace.stop == Stop("sum", escaped=moves_and_limits)
 
 
 def test_a_check_that_the_device_misses_is_not_made_for_it():
-    outcome, _ = run(evaluate, moves_and_limits=True, steps=STEPS * 2)
-    assert "expected a stop at 'sum', got a value" in first_difference(interpret(GRAPH, STEPS * 2), outcome)
+    trace, _ = run(evaluate, moves_and_limits=True, steps=STEPS * 2)
+    assert "expected a stop at 'sum', got a value" in first_difference(interpret(GRAPH, STEPS * 2), trace)
 
 
 def stops(*job):
@@ -106,5 +106,5 @@ def test_the_documented_driver_works():
     exec(re.findall(r"```python\n(.*?)```", docs, re.DOTALL)[-1], module)
     driver, certificate = module["DRIVER"], certify(GRAPH)
     assert driver.declines(GRAPH, certificate, 32, False) is None
-    outcome, calls = offload(GRAPH, STEPS, certificate, driver, Adds(), 32)
-    assert first_difference(interpret(GRAPH, STEPS), outcome) is None and calls == {"add": 2}
+    trace, calls = offload(GRAPH, STEPS, certificate, driver, Adds(), 32)
+    assert first_difference(interpret(GRAPH, STEPS), trace) is None and calls == {"add": 2}

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from runner.errors import PlanError
 from runner.graph.interpreter import interpret
-from runner.graph.outcome import first_difference
+from runner.graph.trace import first_difference
 from runner.graph.vector import load_vector, write_vector
 from tests.graph.strategies import seeded, single_node
 

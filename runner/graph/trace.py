@@ -30,14 +30,14 @@ class Stop:
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Trace:
     steps: tuple[StepResult, ...]
     """The steps that finished."""
     stop: Stop | None = None
     """What ended the step after them."""
 
 
-def first_difference(expected: Outcome, actual: Outcome) -> str | None:
+def first_difference(expected: Trace, actual: Trace) -> str | None:
     """The earliest difference in words, or None. Steps count from 1."""
     for number, (wanted, got) in enumerate(zip(expected.steps, actual.steps, strict=False), 1):
         in_outputs = _in_tensors("output", wanted.outputs, got.outputs)
@@ -49,8 +49,8 @@ def first_difference(expected: Outcome, actual: Outcome) -> str | None:
     return f"step {step + 1}: expected {_event(expected, step)}, got {_event(actual, step)}"
 
 
-def _event(outcome: Outcome, step: int) -> str:
-    return "outputs" if step < len(outcome.steps) else str(outcome.stop or "no further step")
+def _event(trace: Trace, step: int) -> str:
+    return "outputs" if step < len(trace.steps) else str(trace.stop or "no further step")
 
 
 def _in_tensors(role: str, expected: Tensors, actual: Tensors) -> str | None:
