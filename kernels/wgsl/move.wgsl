@@ -34,7 +34,7 @@ fn crop(thread: Thread) {
   if in_output(i) {
     let at = destination(i) + origin;
     var value = 0u;
-    if all(at >= vec3i()) && all(at < shapes.a) {
+    if inside(at, shapes.a) {
       value = a[word(i, at, shapes.a)];
     }
     y[i] = value;

@@ -58,17 +58,8 @@ fn product(p: i32, q: i32) -> vec2u {
 // The addend meets only the bits that are shifted out, so no value is too large.
 fn round_shift(v: vec2u, by: u32) -> vec2u {
   let floored = shift_right64(v, by);
-  var addend = vec2u();
-  if by > 0u && rounding != FLOOR {
-    let half = bit64(by - 1u);
-    let short_of_half = add64(half, MINUS_ONE);
-    let odd = (floored.x & 1u) == 1u;
-    switch rounding {
-      case HALF_UP: { addend = half; }
-      case HALF_EVEN: { addend = select(short_of_half, half, odd); }
-      default: { addend = select(half, short_of_half, negative64(v)); }
-    }
-  }
+  let odd = (floored.x & 1u) == 1u;
+  let addend = rounding_addend(rounding, by, odd, negative64(v));
   let unit = bit64(by);
   let fraction = add64(v & add64(unit, MINUS_ONE), addend);
   return add64(floored, vec2u(u32(!below64(fraction, unit)), 0u));
@@ -140,14 +131,11 @@ fn convolve32(thread: Thread) {
     return;
   }
   let at = coordinates(i, shapes.y);
-  let spacing = select(vec2i(1), window.stride, window.transposed != 0);
   var sum = y[i];
   for (var index = part.start; index < part.stop; index++) {
     let tap = tap_of(at, index);
-    let source = tap.position / spacing;
-    let aligned = all(source * spacing == tap.position);
-    if aligned && all(source >= vec2i()) && source.x < shapes.a.y && source.y < shapes.a.z {
-      sum += a[flat(vec3i(tap.channel, source), shapes.a)] * b[tap.weight];
+    if tap.aligned && inside(tap.source, shapes.a) {
+      sum += a[flat(tap.source, shapes.a)] * b[tap.weight];
     }
   }
   y[i] = sum;

@@ -91,17 +91,8 @@ fn product(p: vec2u, q: vec2u) -> vec4u {
 
 // Only the low half is kept: a certified result fits it.
 fn round_shift(v: vec4u, by: u32) -> vec2u {
-  var addend = vec2u();
-  if by > 0u && rounding != FLOOR {
-    let half = bit64(by - 1u);
-    let short_of_half = add64(half, MINUS_ONE);
-    let odd = any((v.xy & bit64(by)) != vec2u());
-    switch rounding {
-      case HALF_UP: { addend = half; }
-      case HALF_EVEN: { addend = select(short_of_half, half, odd); }
-      default: { addend = select(half, short_of_half, negative64(v.zw)); }
-    }
-  }
+  let odd = any((v.xy & bit64(by)) != vec2u());
+  let addend = rounding_addend(rounding, by, odd, negative64(v.zw));
   return shift_right128(add128(v, widen(addend)), by).xy;
 }
 
@@ -175,14 +166,11 @@ fn convolve64(thread: Thread) {
     return;
   }
   let at = coordinates(i, shapes.y);
-  let spacing = select(vec2i(1), window.stride, window.transposed != 0);
   var sum = y[i];
   for (var index = part.start; index < part.stop; index++) {
     let tap = tap_of(at, index);
-    let source = tap.position / spacing;
-    let aligned = all(source * spacing == tap.position);
-    if aligned && all(source >= vec2i()) && all(source < shapes.a.yz) {
-      sum = add64(sum, low_product(a[flat(vec3i(tap.channel, source), shapes.a)], b[tap.weight]));
+    if tap.aligned && inside(tap.source, shapes.a) {
+      sum = add64(sum, low_product(a[flat(tap.source, shapes.a)], b[tap.weight]));
     }
   }
   y[i] = sum;

@@ -37,8 +37,8 @@ struct Part {
 
 // One term of a convolution's sum.
 struct Tap {
-  channel: i32,
-  position: vec2i,  // in the input; for a transposed convolution, times the stride
+  source: vec3i,  // in the input, or in its padding
+  aligned: bool,  // false where a transposed convolution's tap falls between two inputs
   weight: i32,
 }
 
@@ -68,6 +68,10 @@ fn flat(at: vec3i, shape: vec3i) -> i32 {
   return (at.x * shape.y + at.y) * shape.z + at.z;
 }
 
+fn inside(at: vec3i, shape: vec3i) -> bool {
+  return all(at >= vec3i()) && all(at < shape);
+}
+
 // An axis of length 1 serves every coordinate.
 fn broadcast(at: vec3i, shape: vec3i) -> i32 {
   return flat(min(at, shape - 1), shape);
@@ -79,7 +83,10 @@ fn tap_of(at: vec3i, index: i32) -> Tap {
   let channel = at.x / outputs * shapes.b.x + tap.x;
   let offset = tap.yz * window.dilation - window.padding;
   if window.transposed != 0 {
-    return Tap(channel, at.yz - offset, flat(vec3i(channel * outputs + at.x % outputs, tap.yz), shapes.b));
+    let position = at.yz - offset;
+    let source = position / window.stride;
+    let weight = flat(vec3i(channel * outputs + at.x % outputs, tap.yz), shapes.b);
+    return Tap(vec3i(channel, source), all(source * window.stride == position), weight);
   }
-  return Tap(channel, at.yz * window.stride + offset, at.x * volume(shapes.b) + index);
+  return Tap(vec3i(channel, at.yz * window.stride + offset), true, at.x * volume(shapes.b) + index);
 }

@@ -48,6 +48,20 @@ fn shift_right64(v: vec2u, shift: u32) -> vec2u {
   return (words >> bits) | ((vec2u(words.y, sign) << vec2u(1u)) << (31u - bits));
 }
 
+// What to add to a value before `shift` bits are floored away. `odd` is the lowest bit that stays.
+fn rounding_addend(mode: u32, shift: u32, odd: bool, negative: bool) -> vec2u {
+  if shift == 0u || mode == FLOOR {
+    return vec2u();
+  }
+  let half = bit64(shift - 1u);
+  let short_of_half = add64(half, MINUS_ONE);
+  switch mode {
+    case HALF_UP: { return half; }
+    case HALF_EVEN: { return select(short_of_half, half, odd); }
+    default: { return select(half, short_of_half, negative); }
+  }
+}
+
 // The two products of a low half and a high half, which both weigh 2^16.
 fn middle_terms(a: u32, b: u32) -> vec2u {
   return vec2u((a & 0xFFFFu) * (b >> 16u), (a >> 16u) * (b & 0xFFFFu));
