@@ -28,11 +28,14 @@ _FUNCTION = re.compile(r"\bfn\s")
 def weave(sources: Mapping[Path, str], edits: Sequence[Edit], unswitched: Collection[int]) -> Woven:
     # A file comes first in its program, so their offsets agree.
     programs = {path: analyse(linked.text) for path, linked in link(sources).items()}
-    sites: dict[Node, int] = {}
+    sites: dict[Node | None, int] = {}
     wrappers: defaultdict[Path, list[Wrapper]] = defaultdict(list)
     placements = []
     for index, edit in enumerate(edits):
         changes = _changes(programs, sources, edit)
+        if not changes:  # A site without a probe, which no call reaches.
+            placements.append(Placement((sites.setdefault(None, len(sites)),)))
+            continue
         starts = [(path, _statement(programs[path], change)) for path in changes for change in changes[path]]
         statements = {statement: path for path, statement in starts if statement}
         if not starts or not all(statement for _, statement in starts):
@@ -80,7 +83,8 @@ def _changes(programs: Mapping[Path, Program], sources: Mapping[Path, str], edit
     changes = [change for change in changes if not _in_comment(program, change)]
     for top in program.declarations if len(changes) == 1 else ():
         if top.word == "const" and top.start <= changes[0].start < top.end:
-            return _at_each_use(programs, sources, edit.path, top, changes[0])
+            at_uses = _at_each_use(programs, sources, edit.path, top, changes[0])
+            return {edit.path: changes} if at_uses is None else at_uses
     return {edit.path: changes}
 
 
@@ -107,16 +111,16 @@ def _in_comment(program: Program, change: Change) -> bool:
 
 def _at_each_use(
     programs: Mapping[Path, Program], sources: Mapping[Path, str], home: Path, constant: Node, change: Change
-) -> Changes:
-    """A module's constant cannot be switched, but each use of it can. Gives nothing if one cannot."""
+) -> Changes | None:
+    """A module's constant cannot be switched, but each use of it can. Gives None if one cannot."""
     old = constant.children[-1]
     inside = old.start <= change.start and change.end <= old.end
     if not (inside and (new := parse(splice(sources[home], [change], old.span), "expression"))):
-        return {}
+        return None
     programs[home].visit(new, {})
     names = {node.word for node in new.walk() if node.kind == "name"}
     if not (new.constant and new.type and new.type == old.type) or constant.name in names:
-        return {}
+        return None
     value = f"{constant.type if constant.first('annotation') else ''}({new.flat})"
     in_library = not has_entry(sources[home])
     changes: Changes = {}
@@ -127,7 +131,7 @@ def _at_each_use(
             # Two equal `case` values are an error, which would cost a woven build to find.
             selects = any(outer.kind == "selectors" for outer in use.lineage())
             if selects or use.end > len(sources[path]) or not names.isdisjoint(use.scope):
-                return {}
+                return None
             changes.setdefault(path, []).append(Change(*use.span, value))
     return changes
 

@@ -104,6 +104,13 @@ def test_an_edit_of_a_comment_has_no_place():
     assert weave([edit("/* nested */", "/* other */")]).placements == [Placement()]
 
 
+def test_no_call_reaches_a_constant_that_nothing_names():
+    text = f"{TEXT}const SPARE = 77;"
+    woven = WGSL.weave({PATH: text}, [Edit(PATH, tuple(find(text, "77")), "78")], checks=Checks())
+    [site] = woven.placements[0].sites
+    assert not observe(opened(woven.sources, woven.sites), record=True).reached[site]
+
+
 def test_a_librarys_constant_is_switched_in_every_file_that_names_it():
     library = PATH.with_name("library.wgsl")
     sources = {
