@@ -7,7 +7,7 @@ from runner.devices.base import Build, Signature
 from runner.devices.webgpu import bindings, checks, shader_errors
 from runner.devices.webgpu.interface import Access, Interface, Interfaces
 from runner.devices.webgpu.messages import Binding, Rejected
-from runner.devices.webgpu.workgroup_memory import cleared
+from runner.devices.webgpu.workgroup_memory import bytes_used, cleared
 from runner.errors import BuildError, CannotJudge, suggest
 from runner.mutation.edits import position
 from runner.mutation.wgsl.linking import Linked, has_entry, link
@@ -84,6 +84,7 @@ class _Module:
                     Binding(0, free + 1, "storage"),
                 ],
                 override_keys=_override_keys(program),
+                workgroup_bytes=bytes_used(program, self.entries[signature.function]),
                 accesses=described,
             )
             for signature, bound in zip(signatures, slots, strict=True)

@@ -32,6 +32,7 @@ def _adapters() -> dict[Adapter, Any]:
             features=frozenset(_STANDARD_FEATURE.get(name, name) for name in handle.features),
             max_workgroups=limits["max-compute-workgroups-per-dimension"],
             max_binding=limits["max-storage-buffer-binding-size"],
+            max_workgroup_bytes=limits["max-compute-workgroup-storage-size"],
         )
         while str(adapter) in map(str, found):
             adapter = adapter._replace(twin=adapter.twin + 1)
@@ -106,8 +107,7 @@ class Gpu:
                 self._buffers[name], 0, staging, places[name].start, len(batch.arenas[name])
             )
         self._device.queue.submit([encoder.finish()])
-        # Plain READ first submits nothing, to flush writes that the submission above has flushed.
-        staging.map_sync("READ_NOSYNC", 0, size)
+        staging.map_sync("READ", 0, size)
         mapped = staging.read_mapped(0, size, copy=False)
         arenas = {name: bytes(mapped[place]) for name, place in places.items()}
         staging.unmap()

@@ -38,6 +38,7 @@ class Interface(BaseModel):
     slots: list[Slot]
     checked_bindings: list[Binding]  # those of the slots, then the checks' settings and status
     override_keys: dict[str, str]  # an override with an @id is set by that number
+    workgroup_bytes: int
     accesses: list[Access]
 
 

@@ -21,6 +21,7 @@ class Adapter(NamedTuple):
     features: frozenset[str]
     max_workgroups: int  # along one axis
     max_binding: int  # bytes
+    max_workgroup_bytes: int
     mended: bool = False  # whether its shaders go through mending.py
 
     def __str__(self) -> str:

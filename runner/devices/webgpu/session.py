@@ -87,6 +87,11 @@ class WebGpuSession(Session):
     def _refuse_excess(self, call: Call) -> None:
         adapter = self._context.adapter
         for invocation in call.invocations:
+            if (entry := self._entries[invocation.entry]).workgroup_bytes > adapter.max_workgroup_bytes:
+                raise BuildError(
+                    f"{entry.file}:{entry.line}: {entry.function!r} uses {entry.workgroup_bytes:,} bytes of "
+                    f"workgroup memory, and the adapter has {adapter.max_workgroup_bytes:,}"
+                )
             if not invocation.dispatch:
                 raise CannotJudge(f"the entry {invocation.entry!r} has no `dispatch`")
             if max(invocation.dispatch) > adapter.max_workgroups:

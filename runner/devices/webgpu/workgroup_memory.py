@@ -2,8 +2,9 @@
 
 import re
 
+from runner.devices.webgpu import layout
 from runner.mutation.splicing import Change, insertion, splice
-from runner.mutation.wgsl.program import analyse
+from runner.mutation.wgsl.program import Program, analyse
 from runner.mutation.wgsl.syntax import Node
 from runner.mutation.wgsl.types import Type
 
@@ -13,15 +14,9 @@ def cleared(text: str) -> str:
     if not re.search(r"\bworkgroup\b", text):
         return text
     program = analyse(text)
-    shared = [
-        node
-        for node in program.declarations
-        if (template := node.first("template")) and template.children[0].word == "workgroup"
-    ]
     changes: list[Change] = []
     for entry in program.functions:
-        used = {name.target for name in program.reachable(entry)}
-        variables = [variable for variable in shared if variable in used]
+        variables = _variables(program, entry)
         if variables and (size := entry.attribute("workgroup_size")):
             step = " * ".join(f"u32({axis.flat})" for axis in size.children)
             body = " ".join(_clearing(variable.name, variable.type, step) for variable in variables)
@@ -35,6 +30,21 @@ def cleared(text: str) -> str:
                 insertion(len(text), f"fn {function}(runner_lane: u32) {{ {body} }}\n"),
             ]
     return splice(text, changes)
+
+
+def bytes_used(program: Program, entry: Node) -> int:
+    """As WebGPU counts them against the adapter's limit, which wgpu-native does not enforce."""
+    sizes = (layout.size(variable.type) for variable in _variables(program, entry) if variable.type)
+    return sum(layout.round_up(size, 16) for size in sizes)
+
+
+def _variables(program: Program, function: Node) -> list[Node]:
+    used = {name.target for name in program.reachable(function)}
+    return [
+        node
+        for node in program.declarations
+        if node in used and (template := node.first("template")) and template.children[0].word == "workgroup"
+    ]
 
 
 def _lane(holder: Node) -> str | None:

@@ -6,7 +6,7 @@ import pytest
 from runner.devices.base import Trial
 from runner.devices.webgpu import session as session_module
 from runner.devices.webgpu.link import Link, link
-from runner.errors import CannotJudge
+from runner.errors import BuildError, CannotJudge
 from tests.devices.webgpu.shaders import PATH, call_of, codes, observe, session_of, shader, values
 from tests.webgpu import adapter
 
@@ -141,6 +141,16 @@ def test_an_adapter_that_silently_runs_nothing_is_not_judged(monkeypatch):
 def test_a_dispatch_past_the_adapters_limit_says_so():
     with pytest.raises(CannotJudge, match="Spread them over two axes"):
         observe(COPY, groups=adapter().adapter.max_workgroups + 1)
+
+
+def test_more_workgroup_memory_than_the_adapter_has_is_refused():
+    def holding(words):
+        rest = f"var<workgroup> one: i32; var<workgroup> many: array<i32, {words}>;"
+        return shader("if i < n { y[i] = many[i] + one; }", rest)
+
+    assert values(observe(holding(4092))) == [0, 0, 0]
+    with pytest.raises(BuildError, match=r"shader.wgsl:4: 'main' uses 400,016 bytes of workgroup memory"):
+        observe(holding(100_000))
 
 
 def test_calls_too_large_for_one_batch_give_the_same(monkeypatch):
