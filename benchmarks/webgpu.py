@@ -1,28 +1,21 @@
-"""On each WebGPU adapter: what batching calls saves, and what weaving mutants saves. It takes minutes."""
+"""On each WebGPU adapter: what batching calls saves, and what weaving mutants saves."""
 
-import ctypes
 import json
-import os
-import subprocess
-import sys
-import tempfile
-import time
+import random
 import timeit
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.timing import ACCEPTANCE, REPO, RUNNER, scratch, timed
 from runner.cache import Cache
 from runner.calls import Buffer, Call, Invocation
 from runner.devices.base import Argument, Build, Device, Signature, Trial
 from runner.devices.webgpu.device import discover
-from runner.devices.webgpu.link import link
 
-REPO = Path(__file__).resolve().parents[1]
-SHADER = REPO / "tests" / "acceptance" / "shader" / "halve.wgsl"
+SHADER = ACCEPTANCE / "shader" / "halve.wgsl"
 CALLS, LENGTH, ROUNDS = 200, 256, 20
-PR_SET_CHILD_SUBREAPER = 36
+ISOLATED_SAMPLE = 60
 
 
 def batching(device: Device, folder: Path) -> str:
@@ -52,28 +45,14 @@ def batching(device: Device, folder: Path) -> str:
     )
 
 
-def children_cpu() -> float:
-    """A driver process ends after its worker, so it counts only once this process adopts and reaps it."""
-    link().close()
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
-    with suppress(ChildProcessError):
-        while True:
-            os.wait()
-    return os.times().children_user + os.times().children_system
-
-
-def whole_command(device: Device, folder: Path, *flags: str) -> tuple[float, float, dict[str, str]]:
-    """Wall and CPU seconds on one worker with every cache cold, Mesa's too, and each mutant's outcome."""
+def whole_command(device: Device, folder: Path, *flags: str) -> tuple[float, dict[str, str]]:
+    """Seconds on one worker with every cache cold, the driver's too, and each mutant's outcome."""
+    cold = ["env", "MESA_SHADER_CACHE_DISABLE=true", "__GL_SHADER_DISK_CACHE=0"]
     adapter = device.label.removeprefix(f"{device.name} ")
-    command = [sys.executable, "-m", "runner", "plan.toml", "--adapter", adapter, "--out", "out"]
-    command += ["--no-cache", "--jobs", "1"]
-    env = {**os.environ, "MESA_SHADER_CACHE_DISABLE": "true"}
-    started, used = time.perf_counter(), children_cpu()
-    subprocess.run([*command, *flags], cwd=folder, env=env, check=True, capture_output=True)
-    seconds = time.perf_counter() - started
+    command = [RUNNER, "plan.toml", "--adapter", adapter, "--out", "out", "--jobs", "1", *flags]
+    seconds = timed([*cold, *command], folder).seconds
     results = json.loads((folder / "out" / "report.json").read_bytes())["results"]
-    outcomes = {result["name"]: result["outcome"] for result in results if result["kind"] == "mutant"}
-    return seconds, children_cpu() - used, outcomes
+    return seconds, {result["name"]: result["outcome"] for result in results if result["kind"] == "mutant"}
 
 
 def mutant_plan() -> str:
@@ -89,16 +68,19 @@ def mutant_plan() -> str:
 
 
 def weaving(device: Device, folder: Path) -> str:
+    """Whole commands. The isolated one is extrapolated from two runs, so that its fixed cost counts once."""
     (folder / "plan.toml").write_text(mutant_plan())
-    woven, woven_cpu, outcomes = whole_command(device, folder)
-    isolated, isolated_cpu, alone = whole_command(device, folder, "--isolate")
-    if outcomes != alone:
+    woven, outcomes = whole_command(device, folder)
+    sample = [f"-k{name}" for name in random.Random(0).sample(list(outcomes), ISOLATED_SAMPLE)]
+    one, _ = whole_command(device, folder, "--isolate", sample[0])
+    many, alone = whole_command(device, folder, "--isolate", *sample)
+    if len(alone) != ISOLATED_SAMPLE or not alone.items() <= outcomes.items():
         raise SystemExit("woven and isolated mutants got different verdicts")
-    ran = sum(outcome in ("killed", "survived") for outcome in outcomes.values())
+    isolated = one + (many - one) / (ISOLATED_SAMPLE - 1) * (len(outcomes) - 1)
     return (
-        f"woven is {isolated / woven:.1f} times as fast as --isolate, "
-        f"and {isolated_cpu / woven_cpu:.1f} times in CPU time "
-        f"({ran} mutants ran, with the same verdicts: {woven:.1f} s against {isolated:.1f} s)"
+        f"woven is {isolated / woven:.1f} times as fast as --isolate "
+        f"({len(outcomes)} mutants: {woven:.1f} s against {isolated:.0f} s, "
+        f"extrapolated from {ISOLATED_SAMPLE} with the same verdicts)"
     )
 
 
@@ -108,10 +90,6 @@ def main() -> None:
         if device.missing:
             print(f"  skipped: {device.missing}")
             continue
-        with tempfile.TemporaryDirectory() as folder:
+        with scratch() as folder:
             for measure in (batching, weaving):
-                print(f"  {measure(device, Path(folder))}", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+                print(f"  {measure(device, folder)}", flush=True)
