@@ -119,9 +119,10 @@ var<private> runner_outside: u32;
 var<private> runner_loops: u32;
 var<private> runner_loop_limit: u32;
 
+// Not every back end makes a stray index harmless, so it is brought inside.
 fn runner_index(index: u32, count: u32, access: u32, used: bool) -> u32 {{
   runner_outside = select(runner_outside, access, used & (index >= count) & (runner_outside == 0u));
-  return index;
+  return min(index, count - 1u);
 }}
 
 // Once one invocation has hung, the others need not.

@@ -2,12 +2,13 @@ from dataclasses import replace
 
 import pytest
 
+from runner.devices.base import Trial
 from runner.devices.webgpu.device import discover
 from runner.devices.webgpu.link import Link
 from runner.devices.webgpu.mending import mended
 from runner.errors import CannotJudge
 from tests.devices.webgpu import shaders
-from tests.devices.webgpu.shaders import observe, shader, values
+from tests.devices.webgpu.shaders import call_of, codes, observe, session_of, shader, values
 from tests.webgpu import adapter
 
 REMAINDERS = shader(
@@ -35,12 +36,23 @@ def test_a_vulkan_adapter_that_passes_only_when_mended_runs_and_says_so(monkeypa
             assert "-7 % 2 gave 1" in device.details["mended"]
 
 
-def test_mending_gives_the_remainders_of_wgsl_also_where_the_adapters_own_are_wrong(monkeypatch):
+@pytest.fixture
+def on_a_mended_adapter(monkeypatch):
+    """If there is one, an adapter whose own remainders are wrong."""
     refused = [device for device in discover("webgpu") if " % " in (device.missing or "")]
     device = refused[0] if refused else adapter()
     monkeypatch.setattr(
         shaders, "adapter", lambda: replace(device, adapter=device.adapter._replace(mended=True))
     )
+
+
+def test_a_stray_index_in_a_mutant_cannot_crash_a_driver_that_checks_no_bounds(on_a_mended_adapter):
+    text = shader("atomicAdd(&bins[x[0]], 1); y[0] = 0;", "var<workgroup> bins: array<atomic<i32>, 4>;")
+    [seen] = session_of(text, for_mutants=True).run([call_of([123_456_789])], Trial())
+    assert codes(seen) == ["out-of-bounds"]
+
+
+def test_mending_gives_the_remainders_of_wgsl(on_a_mended_adapter):
     assert values(observe(REMAINDERS, x=(-11, 5, 0, -(2**31), -1, 0))) == [-1, -4, -3, -3, 0, 0]
 
 
