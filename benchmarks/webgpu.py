@@ -4,6 +4,7 @@ import json
 import random
 import timeit
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -35,13 +36,24 @@ def batching(device: Device, folder: Path) -> str:
     ]
     if [seen.outputs[0] for seen in session.run(calls, Trial())] != [y.tobytes() for y in (inputs + 1) >> 1]:
         raise SystemExit("the shader gave a wrong result")
-    ways = lambda: session.run(calls, Trial()), lambda: [session.run([call], Trial()) for call in calls]
-    # In turns, so that a spell of other load falls on both.
+
+    def call_by_call() -> None:
+        for call in calls:
+            session.run([call], Trial())
+
+    def dispatch_by_dispatch() -> None:
+        """A call is four dispatches, checked and as written under two fills. Here each goes alone."""
+        with patch("runner.devices.webgpu.session._BATCH_BYTES", 0):
+            call_by_call()
+
+    ways = lambda: session.run(calls, Trial()), call_by_call, dispatch_by_dispatch
+    # In turns, so that a spell of other load falls on all.
     rounds = [[timeit.timeit(way, number=1) for way in ways] for _ in range(ROUNDS)]
-    batched, singly = map(min, zip(*rounds, strict=True))
+    batched, by_call, by_dispatch = map(min, zip(*rounds, strict=True))
     return (
-        f"batched is {singly / batched:.1f} times as fast as a submit and a read-back per call "
-        f"({CALLS} calls: {batched * 1e3:.0f} ms against {singly * 1e3:.0f} ms)"
+        f"batched is {by_call / batched:.1f} times as fast as a submit and a read-back per call of four "
+        f"dispatches, and {by_dispatch / batched:.1f} times as fast as one per dispatch "
+        f"({CALLS} calls: {batched * 1e3:.0f} ms against {by_call * 1e3:.0f} and {by_dispatch * 1e3:.0f} ms)"
     )
 
 

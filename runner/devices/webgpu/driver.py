@@ -14,6 +14,7 @@ from runner.errors import CannotJudge
 
 _ARENA_USAGE = "STORAGE|UNIFORM|COPY_SRC|COPY_DST"
 _KEPT_BIND_GROUPS = 20_000
+_DISPATCHES_PER_SUBMIT = 64
 # Browsers and wgpu name this one differently.
 _STANDARD_FEATURE = {"subgroup": "subgroups"}
 
@@ -91,7 +92,12 @@ class Gpu:
     def run(self, batch: Batch) -> dict[str, bytes]:
         for name, data in batch.arenas.items():
             self._device.queue.write_buffer(self._buffer(name, len(data), _ARENA_USAGE), 0, data)
-        encoder = self._encode(batch.dispatches)
+        # The adapter runs each part while the next is encoded.
+        starts = range(0, max(len(batch.dispatches), 1), _DISPATCHES_PER_SUBMIT)
+        for start in starts[:-1]:
+            part = batch.dispatches[start : start + _DISPATCHES_PER_SUBMIT]
+            self._device.queue.submit([self._encode(part).finish()])
+        encoder = self._encode(batch.dispatches[starts[-1] :])
         written = {
             arena
             for pipeline, regions, _ in batch.dispatches

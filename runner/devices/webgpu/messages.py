@@ -70,7 +70,7 @@ class Dispatch(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """One submission. It is answered with the arenas that a dispatch could write."""
+    """One upload and one read-back. It is answered with the arenas that a dispatch could write."""
 
     arenas: dict[str, bytearray]
     dispatches: list[Dispatch]

@@ -1,4 +1,4 @@
-"""Lays many runs out in a few arenas, so that they take one submission and one read-back."""
+"""Lays many runs out in a few arenas, so that they take one upload and one read-back."""
 
 import struct
 from collections import defaultdict
