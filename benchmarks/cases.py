@@ -28,7 +28,7 @@ def test_mix(kernel, n, gain):
 
 
 def main() -> None:
-    for cases in (200, 2_000, 20_000):
+    for cases in (200, 2_000, 5_000, 20_000):
         with scratch() as folder:
             plan = write_project(folder / "project", cases)
             (plan.parent / "test_peer.py").write_text(PEER.format(*sweep_of(cases, 32)))

@@ -1,12 +1,13 @@
 """Mutants a second against universalmutator, woven against isolated, and a rerun against a cold run."""
 
+import json
 import random
 import shutil
 import struct
 import subprocess
 from pathlib import Path
 
-from benchmarks.timing import ACCEPTANCE, BIN, RUNNER, judged, median, results_of, scratch, timed
+from benchmarks.timing import ACCEPTANCE, BIN, REPO, RUNNER, judged, median, results_of, scratch, timed
 from runner.cases.entry_case import SweptSet
 from runner.plan.load import load_plan
 from runner.steps.compile import compile_plan
@@ -14,7 +15,7 @@ from runner.steps.schedule import Selection
 
 QOPS = ACCEPTANCE / "qops"
 PEER_TEST = Path(__file__).with_name("mutation_peer") / "qops_test.cc"
-PEER_SAMPLE, ISOLATED_SAMPLE = 200, 24
+PEER_SAMPLE, ISOLATED_SAMPLE = 200, 60
 
 
 def write_cases(path: Path) -> None:
@@ -73,27 +74,32 @@ def against_the_peer() -> None:
     print(f"qops: {count} mutants in {seconds:.2f} s, {rates}, {ratio:.1f} times universalmutator")
 
 
+def derived_plan(folder: Path, name: str, keys: str) -> Path:
+    path = folder / f"{name}.toml"
+    path.write_text(f"extends = {json.dumps(str(REPO / 'plans' / 'npu-full.toml'))}\nmutant = []\n{keys}")
+    return path
+
+
 def woven_against_isolated() -> None:
-    """Each is the whole cold command, less that of the same plan without mutants."""
+    """Whole cold commands. The isolated one is extrapolated, with its fixed cost counted once."""
     with scratch() as folder:
-        full = Path("plans/npu-full.toml").resolve()
-        head = f"extends = {str(full)!r}\ndevices = ['aie2-model']\nmutant = []\n"
-        (folder / "generated.toml").write_text(head)
-        (folder / "bare.toml").write_text(head + "mutation.generate = []")
-        command = [RUNNER, folder / "generated.toml"]
+        command = [RUNNER, derived_plan(folder, "generated", "devices = ['aie2-model']")]
         names = [result["name"] for result in judged(results_of(command))]
-        sample = [word for name in random.Random(0).sample(names, ISOLATED_SAMPLE) for word in ("-k", name)]
-        bare = median([RUNNER, folder / "bare.toml"], runs=3)
-        woven = (median(command, runs=3) - bare) / len(names)
-        isolated = (timed([*command, "--isolate", *sample]).seconds - bare) / ISOLATED_SAMPLE
-    each = f"{woven * 1e3:.1f} ms woven ({len(names)}), {isolated * 1e3:.0f} ms isolated ({ISOLATED_SAMPLE})"
-    print(f"a mutant of the bundled AIE kernel: {each}, {isolated / woven:.1f} times")
+        sample = [f"-k{name}" for name in random.Random(0).sample(names, ISOLATED_SAMPLE)]
+        woven = median(command, runs=3)
+        few, many = (timed([*command, "--isolate", *part]).seconds for part in (sample[:4], sample))
+    isolated = few + (many - few) / (ISOLATED_SAMPLE - 4) * (len(names) - 4)
+    times = f"{woven:.1f} s woven, {isolated:.0f} s isolated (from {ISOLATED_SAMPLE})"
+    print(f"{len(names)} mutants of the bundled AIE kernel: {times}, {isolated / woven:.1f} times")
 
 
 def rerun_against_cold() -> None:
-    with scratch() as cache:
-        cold, again = (timed([RUNNER, "plans/npu-full.toml"], cache=cache).seconds for _ in range(2))
+    with scratch() as folder:
+        full, cache = [RUNNER, "plans/npu-full.toml"], folder / "cache"
+        cold, again = timed(full, cache=cache).seconds, median(full, cache=cache, runs=3)
+        floor = median([RUNNER, derived_plan(folder, "bare", "mutation.generate = []")], cache=cache, runs=3)
     print(f"npu-full: {cold:.1f} s cold, {again:.1f} s unchanged, {again / cold:.2f} of the cold time")
+    print(f"its cases alone, already built: {floor:.1f} s, {floor / cold:.2f} of the cold time")
 
 
 def main() -> None:
