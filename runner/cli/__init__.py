@@ -66,6 +66,11 @@ def _runner() -> None:
 
 
 def main() -> NoReturn:
+    if not sys.platform.startswith("linux"):
+        click.echo(
+            f"error: runner needs Linux, and this is {sys.platform}. Use WSL or a container.", err=True
+        )
+        sys.exit(3)
     # The workers fill the cores already, and a BLAS thread pool is slow to start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and results make many objects and hardly a cycle, so frequent collection only costs time.
