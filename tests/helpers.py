@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from textwrap import dedent
 
+import pytest
+
 REPO = Path(__file__).parents[1]
 ACCEPTANCE = REPO / "tests" / "acceptance"
 RUNNER = [sys.executable, "-m", "runner"]
@@ -46,6 +48,13 @@ class Ran:
 
     def __repr__(self):
         return f"exit {self.code}\n{self.output[-4000:]}"
+
+
+def need(program):
+    """The tests pass with either compiler alone."""
+    if not shutil.which(program):
+        pytest.skip(f"there is no {program}")
+    return program
 
 
 def runner(*args, cwd=None, out=None, env=None):

@@ -1,17 +1,15 @@
 """Follows docs/first-plan.md with the page's own code blocks."""
 
 import re
-import shutil
 
 import pytest
 
-from tests.helpers import REPO
+from tests.helpers import REPO, need
 
 
 @pytest.mark.parametrize("compiler", ["g++", pytest.param("clang++", marks=pytest.mark.slow)])
 def test_each_step_of_the_page_ends_as_it_says(project, compiler):
-    if not shutil.which(compiler):
-        pytest.skip(f"there is no {compiler}")
+    need(compiler)
     page = (REPO / "docs/first-plan.md").read_text()
     kernel, reference, plan, bounds, mutation = re.findall(r"^```\w+\n(.*?)^```", page, re.M | re.S)
 

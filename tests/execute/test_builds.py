@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from tests.helpers import need
 from tests.tiny import BODY, mutant, tiny
 
 GENERATE = "\n[mutation]\ngenerate = ['k']\nmin_score = 0\n"
@@ -30,8 +31,7 @@ def test_a_constant_that_only_the_plan_names_is_not_taken_for_unused(project, gi
 
 @pytest.mark.parametrize("name", ["g++", "clang++"])
 def test_what_the_compiler_rejects_for_certain_costs_no_build_of_its_own(project, monkeypatch, name):
-    if not shutil.which(name):
-        pytest.skip(f"there is no {name}")
+    need(name)
     head = """constexpr int doubled(int v) { return v * 2; }
 static_assert(doubled(1) == 2, "it doubles");
 struct Wide { int v; Wide operator*(Wide o) const { return {v * o.v}; } };"""

@@ -229,6 +229,11 @@ def _is_worth_trying(names: Names, node: Node, old: int, new: int) -> bool:
     is_right = parent.children[-1] == node
     if is_right and ((symbol in ("/", "%") and new == 0) or (symbol in ("<<", ">>") and new < 0)):
         return False
+    # A constant shifted by its whole width is folded, not trapped, and each compiler folds it its own way.
+    if is_right and symbol in ("<<", ">>") and new in (32, 64):
+        left = names.source.of(parent.children[0])
+        if new == 64 or re.fullmatch(r"\d\w*", left):
+            return False
     # These repeat another mutant: the term dropped, or the boundary moved.
     if new == _NEUTRAL.get(symbol) and (is_right or symbol in _COMMUTATIVE):
         return False

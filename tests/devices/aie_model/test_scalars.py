@@ -1,11 +1,10 @@
 """Scalar code around the API builds, and means what it means on the chip."""
 
-import shutil
 from pathlib import Path
 
 import pytest
 
-from tests.helpers import runner
+from tests.helpers import need, runner
 
 PLAN = Path(__file__).parent / "plans" / "scalars.toml"
 
@@ -13,8 +12,7 @@ PLAN = Path(__file__).parent / "plans" / "scalars.toml"
 @pytest.fixture(scope="module", params=[("c++", "aie2-model"), ("clang++", "aie2p-model")], ids=str)
 def ran(request, tmp_path_factory):
     compiler, device = request.param
-    if not shutil.which(compiler):
-        pytest.skip(f"needs {compiler}")
+    need(compiler)
     out = tmp_path_factory.mktemp("out")
     return runner(PLAN, "--device", device, "--jobs", "1", out=out, env={"CXX": compiler})
 

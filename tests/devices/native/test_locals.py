@@ -1,10 +1,8 @@
 """Vector accesses to a kernel's own arrays and to its inputs. One build holds every entry."""
 
-import shutil
-
 import pytest
 
-from tests.helpers import Project
+from tests.helpers import Project, need
 
 HEAD = """\
 #include <aie_api/aie.hpp>
@@ -54,8 +52,7 @@ def written(project, names, head=HEAD):
 
 @pytest.fixture(scope="module", params=["g++", "clang++"])
 def ran(request, tmp_path_factory):
-    if not shutil.which(request.param):
-        pytest.skip(f"there is no {request.param}")
+    need(request.param)
     return written(Project(tmp_path_factory.mktemp("locals")), ENTRIES).run(env={"CXX": request.param})
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import runner
 from runner.mutation.edits import Edit, apply, find
 from runner.mutation.languages import Checks, language_of
+from tests.helpers import need
 
 HERE = Path(__file__).parent
 NATIVE = Path(runner.__file__).parent / "devices" / "native"
@@ -38,7 +39,10 @@ def edit_of(path, text, old, new):
 class Builder:
     folder: Path
     path: Path = Path("/kernels/k.cc")
-    compiler: str = "g++"
+    compiler: str = "c++"
+
+    def __post_init__(self):
+        need(self.compiler)
 
     def weave(self, text, edits=(), **options):
         return language_of(self.path).weave({self.path: text}, edits, checks=ALL_CHECKS, **options)

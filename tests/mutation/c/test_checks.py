@@ -124,7 +124,7 @@ def test_every_line_keeps_its_number(tmp_path):
     text, builder = kernel(body, DIALECT), Builder(tmp_path)
     woven = builder.weave(text, [edit_of(builder.path, text, old, "7") for old in ("1 + n", "2 +\n     n")])
     assert all(placement.switches for placement in woven.placements)
-    command = ["g++", *FLAGS, "-E", "-P", "-xc++", "-"]
+    command = ["c++", *FLAGS, "-E", "-P", "-xc++", "-"]
     expanded = subprocess.run(
         command, input=woven.sources[builder.path], capture_output=True, text=True
     ).stdout

@@ -88,6 +88,12 @@ def left_of(before, body="y[0] = kValue;"):
     return "\n".join(apply(text, each.edit).split("\n")[1] for each in LANGUAGE.generate(PATH, text))
 
 
+def test_no_constant_is_shifted_by_its_whole_width():
+    bodies = [body for _, body in mutated("y[0] = (x[0] >> 31) + (1u << 31) + (uint64_t{1} << 63);")]
+    assert any("x[0] >> 32" in body for body in bodies)
+    assert not any("1u << 32" in body or "<< 64" in body for body in bodies)
+
+
 def test_a_table_is_mutated_though_an_assertion_pins_one_entry():
     table = "constexpr int kTable[] = {1, 20}; static_assert(kTable[0] == 1);"
     assert "{1, 21}" in left_of(table, "y[0] = kTable[n];")

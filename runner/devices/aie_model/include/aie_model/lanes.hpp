@@ -15,8 +15,8 @@
                         optimize("O2", "tree-vectorize", "vect-cost-model=dynamic", "fp-contract=off", \
                                  "wrapv", "no-strict-aliasing", "no-trapping-math")))
 #endif
-// Reports what a lane loop found. Kept apart, since it hardly ever runs.
-#define AIEM_COLD inline __attribute__((cold, noinline, visibility("hidden")))
+// Reports what a lane loop found. Kept apart, since it hardly ever runs, and each call keeps its line.
+#define AIEM_COLD inline RUNNER_HOOK __attribute__((noinline, visibility("hidden")))
 // A local that the model fills itself, and that the build's pattern fill may skip.
 #define AIEM_UNSET __attribute__((uninitialized))
 

@@ -38,8 +38,8 @@ struct sliding {
   using accum_type = accum<Tag, lanes>;
 
   template <AccumOrOp Acc, VectorOrOp VecCoeff, VectorOrOp VecData>
-  AIEM_INLINE static accum_type mac(const Acc &acc, const VecCoeff &coeff, unsigned coeff_start,
-                                    const VecData &data, unsigned data_start) {
+  AIEM_INLINE static auto mac(const Acc &acc, const VecCoeff &coeff, unsigned coeff_start,
+                              const VecData &data, unsigned data_start) {
     static_assert(std::is_same_v<plain_t<Acc>, accum_type>,
                   "aie::sliding_mac: the accumulator has another type");
     static_assert(std::is_same_v<element_t<VecCoeff>, Coeff> && std::is_same_v<element_t<VecData>, Data>,
@@ -59,13 +59,13 @@ struct sliding {
   }
 
   template <VectorOrOp VecCoeff, VectorOrOp VecData>
-  AIEM_INLINE static accum_type mul(const VecCoeff &coeff, unsigned coeff_start, const VecData &data,
-                                    unsigned data_start) {
+  AIEM_INLINE static auto mul(const VecCoeff &coeff, unsigned coeff_start, const VecData &data,
+                              unsigned data_start) {
     return mac(filled<accum_type>(0), coeff, coeff_start, data, data_start);
   }
   template <VectorOrOp VecCoeff, VectorOrOp VecData>
-  AIEM_INLINE static accum_type negmul(const VecCoeff &coeff, unsigned coeff_start, const VecData &data,
-                                       unsigned data_start) {
+  AIEM_INLINE static auto negmul(const VecCoeff &coeff, unsigned coeff_start, const VecData &data,
+                                 unsigned data_start) {
     return mac(op_sub(filled<accum_type>(0)), coeff, coeff_start, data, data_start);
   }
 };
