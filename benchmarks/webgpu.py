@@ -60,7 +60,7 @@ def batching(device: Device, folder: Path) -> str:
 def whole_command(device: Device, folder: Path, *flags: str) -> tuple[float, dict[str, str]]:
     """Seconds on one worker with every cache cold, the driver's too, and each mutant's outcome."""
     cold = ["env", "MESA_SHADER_CACHE_DISABLE=true", "__GL_SHADER_DISK_CACHE=0"]
-    adapter = device.label.removeprefix(f"{device.name} ")
+    adapter = device.label.removeprefix(f"{device.name} ").removesuffix(", mended")
     command = [RUNNER, "plan.toml", "--adapter", adapter, "--out", "out", "--jobs", "1", *flags]
     seconds = timed([*cold, *command], folder).seconds
     results = json.loads((folder / "out" / "report.json").read_bytes())["results"]

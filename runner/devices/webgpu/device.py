@@ -115,4 +115,6 @@ def _device(name: str, adapter: Adapter) -> WebGpu:
             details["loop cap"] = f"{cap:,} iterations"
     except CannotJudge as error:
         missing = f"{error}. Update its driver, or choose other adapters with `adapters`."
-    return WebGpu(name, f"{name} {adapter}", missing, details, cap, adapter)
+    # Every result then shows that the shader did not run quite as written.
+    label = f"{name} {adapter}" + (", mended" if adapter.mended and not missing else "")
+    return WebGpu(name, label, missing, details, cap, adapter)

@@ -34,6 +34,7 @@ def test_a_vulkan_adapter_that_passes_only_when_mended_runs_and_says_so(monkeypa
         elif device.label == working.label:
             assert not device.missing
             assert "-7 % 2 gave 1" in device.details["mended"]
+            assert device.label.endswith(", mended")
 
 
 @pytest.fixture
