@@ -1,4 +1,4 @@
-"""Observed against expected, for one case and for one mutant. Nothing else decides what is `ok`."""
+"""Observed against expected, for one case and for one mutant. gates.py judges many at once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -59,6 +59,8 @@ def case_result(
     result.basis = step.basis
     if run.kind == "width":
         result.expect = "inexact" if expectation.inexact else "exact"
+        if verdict.spreads:  # A width mixes its sets, whose outputs may share a name.
+            result.spreads = {f"{name} in {run.source}": spread for name, spread in verdict.spreads.items()}
     faults = verdict.faults_beyond(expectation.allow)
     if verdict.wrong_case:
         result.outcome, result.ok, result.message = "failed", False, verdict.wrong_case

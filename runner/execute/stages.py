@@ -72,12 +72,13 @@ def _row_gates(on: DeviceRun) -> Iterator[Gate]:
         if row.name not in kinds or row.name not in on.schedule.whole_rows:
             continue
         sources = [sets[run.source] for run in on.runs if run.row == row.name and not run.reads_source]
+        # A set that runs under widths alone has no gates of its own, so they answer for it.
+        adopted = {source.name: source for source in sources if source.name not in kinds}.values()
         applies: dict[Rule, bool] = {
             "min_cases": True,
-            # A width's results mix its sets, whose outputs may share a name.
-            "spread": len({source.name for source in sources}) == 1,
+            "spread": bool(sources),
             "inexact": isinstance(row, Width) and row.expect == "inexact",
-            "expected_failure": bool(row.expected_failure),
+            "expected_failure": any(stated.expected_failure for stated in (row, *adopted)),
         }
         for place, rule in enumerate(rule for rule in applies if applies[rule]):
             yield Gate(
@@ -86,7 +87,7 @@ def _row_gates(on: DeviceRun) -> Iterator[Gate]:
                 kinds[row.name],
                 row.name,
                 on.order(Part.GATES, index, place),
-                threshold=row.min_cases,
+                threshold=max(row.min_cases, sum(source.min_cases for source in adopted)),
                 special=any(source.asks_for_special for source in sources),
                 may_fail=any(stated.expected_failure for stated in (row, *sources)),
             )

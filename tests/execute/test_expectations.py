@@ -100,3 +100,19 @@ def test_results_come_in_one_order_whatever_the_jobs(project):
         "plan.toml", "[3, 32]", str(list(range(1, 40)))
     )
     assert verdicts(project.run("--jobs", "1")) == verdicts(project.run("--jobs", "5", "--no-cache"))
+
+
+@pytest.mark.parametrize(
+    ("keys", "word"),
+    [
+        ("inputs.x.range = [1, 9]\ncompare.y = { atol = 20, reason = 'r' }", "weak-tolerance"),
+        ("expected_failure = 'known'", "every case passes"),
+        ("min_cases = 99", "`min_cases`"),
+    ],
+)
+def test_a_set_that_runs_under_widths_alone_keeps_its_gates(project, keys, word):
+    other = "[[corpus]]\nname = 'other'\nentry = 'twice'\nreference = 'ref.py:twice'\nsweep.n = [8]\n"
+    tiny(project, f"#KEYS\n{other}[[width]]\nname = 'wide'\nbits = 32")
+    assert project.edit("ref.py", "twice(x)", "twice(x, bits)").run().code == 0
+    ran = project.edit("plan.toml", "#KEYS", keys).run()
+    assert (ran.code, word in ran.output) == (1, True), ran
